@@ -1,0 +1,1 @@
+"""An always-fresh SQLite index of an Obsidian vault: tasks, search and memory over MCP."""

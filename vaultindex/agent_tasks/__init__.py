@@ -1,0 +1,1 @@
+"""Durable tasks for agents, one markdown file each."""

@@ -1,0 +1,57 @@
+"""The environment variables, read and checked in one place."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultindex.errors import VaultError
+
+
+@dataclass(frozen=True)
+class Config:
+    cache_dir: Path
+    memory_root: str = "AI Memory"
+    telos_dir: Path | None = None
+    include_paths: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
+    max_files: int | None = None
+    concurrency: int = 8
+    poll: bool = False
+
+    @classmethod
+    def from_environment(cls, env: Mapping[str, str] = os.environ, poll: bool = False) -> "Config":
+        return cls(
+            cache_dir=_folder(env, "VAULTINDEX_CACHE_DIR") or _default_cache_dir(),
+            memory_root=env.get("OBSIDIAN_MEMORY_ROOT", "").strip() or cls.memory_root,
+            telos_dir=_folder(env, "TELOS_DIR"),
+            include_paths=_csv(env, "MCP_TASKS_INCLUDE_PATHS"),
+            exclude_paths=_csv(env, "MCP_TASKS_EXCLUDE_PATHS"),
+            max_files=_count(env, "MCP_TASKS_MAX_FILES"),
+            concurrency=_count(env, "MCP_TASKS_CONCURRENCY") or cls.concurrency,
+            poll=poll,
+        )
+
+
+def _default_cache_dir() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("vaultindex", appauthor=False)
+
+
+def _folder(env: Mapping[str, str], name: str) -> Path | None:
+    value = env.get(name, "").strip()
+    return Path(os.path.abspath(os.path.expanduser(value))) if value else None
+
+
+def _csv(env: Mapping[str, str], name: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in env.get(name, "").split(",") if part.strip())
+
+
+def _count(env: Mapping[str, str], name: str) -> int | None:
+    value = env.get(name, "").strip()
+    if not value:
+        return None
+    if not (value.isdecimal() and len(value) < 18 and int(value) > 0):
+        raise VaultError(f'{name} is "{value}". Set it to a whole number above 0, or unset it.')
+    return int(value)

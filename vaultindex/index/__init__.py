@@ -1,0 +1,1 @@
+"""The SQLite copy of the vault, and what keeps it fresh."""

@@ -1,0 +1,1 @@
+"""Wire MCP clients and the login service to a vault."""

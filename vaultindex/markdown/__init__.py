@@ -1,0 +1,1 @@
+"""Pure functions: text to records, and text to text."""

@@ -1,0 +1,1 @@
+"""Engineering memory: project state, sessions and decisions."""

@@ -1,0 +1,1 @@
+"""Read, outline, link, edit and query any note."""

@@ -1,0 +1,1 @@
+"""Obsidian Tasks: list, query, add and edit checkbox tasks."""

@@ -1,0 +1,1 @@
+"""What all tools share: their declaration, arguments, remarks and paging."""

@@ -1,0 +1,47 @@
+"""What the caller of a tool can take, and the remarks that travel beside the result."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+_current: ContextVar["Call"] = ContextVar("call")
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+@dataclass
+class Call:
+    """One tool call. The defaults suit the command line, which cuts nothing and waits."""
+
+    budget: int | None = None
+    """Characters of result."""
+    patience: float | None = None
+    """Seconds to wait for an index that is being built."""
+    on_progress: Callable[[int, int], None] | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def active(self) -> Iterator["Call"]:
+        token = _current.set(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+
+
+def current_call() -> Call:
+    return _current.get(None) or Call()
+
+
+def remark(text: str) -> None:
+    """Tell the caller something beside the result, once."""
+    remarks = current_call().remarks
+    if text not in remarks:
+        remarks.append(text)
+
+
+def present(**fields: object) -> dict[str, object]:
+    """A result object without its absent values."""
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,35 @@
+"""Declare a tool once: its signature is the schema and its docstring the description."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Effect = Literal["reads", "adds", "changes"]
+
+GROUPS = ("tasks", "agents", "memory", "notes", "sql", "edit")
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Any]
+    groups: tuple[str, ...]
+    effect: Effect
+
+
+DECLARED: dict[str, Tool] = {}
+
+
+def tool(*groups: str, effect: Effect = "reads") -> Callable[[Function], Function]:
+    """Offer a function as a tool. "adds" never removes or overwrites text; "changes" may.
+
+    The first parameter is `vault`, or `vaults` for a tool that spans all of them. The others are
+    str, int, bool, Literal, list or dict, optionally `| None` and `Annotated` with a description.
+    A str result is sent as it is, any other as JSON.
+    """
+
+    def declare(function: Function) -> Function:
+        DECLARED[function.__name__] = Tool(function, groups, effect)
+        return function
+
+    return declare
