@@ -1,0 +1,272 @@
+"""Set and remove frontmatter keys as text, so that every other line keeps its bytes."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.folding import fold_case
+from vaultindex.markdown.frontmatter import read_properties, split_frontmatter
+from vaultindex.markdown.lines import line_end_of, split_lines
+
+_DEEPEST = 32
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|(?:'[^']*+')++"""
+_KEY = re.compile(rf"""( *+)({_QUOTED}|(?!-\s)[^\s#"'](?:[^:]|:(?=\S))*+)[ \t]*+:(?=\s|$)""")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s\[{{,])(?:{_QUOTED})|\S|[ \t]++(?!#)|[^\S \t\r\n])*+")
+_ITEM = re.compile(r" *+- ")
+_BLOCK_SCALAR = re.compile(r"[ \t]++[|>]")
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_SYNTAX = re.compile(r"""^[\s,\[\]{}#&*!|>'"%@`]|^[-?:](?:\s|$)|^---|^\.\.\.|:\s|\s#|[\s:]$""")
+_FLOW_SYNTAX = re.compile(r"[,\[\]{}?]|^:")
+# What YAML 1.1 or 1.2 would read as something other than text.
+_NOT_TEXT = re.compile(
+    r"|~|=|<<|null|true|false|yes|no|on|off|y|n|[-+]?\.(?:inf|nan)"
+    r"|[-+]?0(?:x[\da-f_]++|o[0-7_]++|b[01_]++)"
+    r"|[-+]?(?=\.?\d|\._)[\d_]*+(?::[0-5]?\d)*+(?:\.[\d_]*+)?(?:e[-+]?\d++)?"
+    r"|\d{4}-\d\d?-\d\d?(?:(?:t| ++)\d\d?:\d\d:\d\d.*)?",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:Z|[-+]\d\d:\d\d)?)?")
+
+
+class _Entry(NamedTuple):
+    """A key and its value: `lines[start:stop]`, of which `head` is the part up to the colon."""
+
+    key: str
+    head: str
+    start: int
+    stop: int
+
+
+def yaml_value(value: object, *, bare_dates: bool = False) -> str:
+    """A JSON value as one line that YAML 1.1 and 1.2 read alike, quoted only where it must be.
+
+    With `bare_dates`, a date is left unquoted as Obsidian writes it; YAML 1.1 then reads a date.
+    """
+    return _flow(value, bare_dates, depth=0)
+
+
+def set_lines(text: str, values: Mapping[str, str | None]) -> str:
+    """Write each key as the one line `key: value`, or remove it for None.
+
+    The values are YAML already (see `yaml_value`). Nothing is parsed or checked, so the other
+    lines need not be valid YAML, and a `#` on a replaced line is not taken for a comment.
+    """
+    end = line_end_of(text)
+    new = {
+        key: [] if value is None else [f"{yaml_value(key)}: {value}{end}"]
+        for key, value in values.items()
+    }
+    lines = _source_lines(text)
+    return _with_source(text, _replace_entries(lines, _entries(lines), new))
+
+
+def set_properties(text: str, values: Mapping[str, Any]) -> str:
+    """Set properties, or remove them for None, in the style that the note already has for them.
+
+    Refuses frontmatter that cannot be read, and an edit that would not read back as asked.
+    """
+    lines = _source_lines(text)
+    old = read_properties("".join(lines))
+    # To Obsidian, `Tags` and `tags` are one property.
+    spellings = {fold_case(key): key for key in old}
+    wanted = dict(old)
+    for key, value in values.items():
+        if not key.strip():
+            raise VaultError("A property needs a name.")
+        name = key if key in old else spellings.get(fold_case(key), key)
+        if value is None:
+            wanted.pop(name, None)
+        else:
+            yaml_value(value)  # Refuses what cannot be written, before anything recurses into it.
+            wanted[name] = value
+    edited = _with_source(text, _edit_mapping(lines, old, wanted, line_end_of(text)))
+    with suppress(VaultError):
+        if _same(read_properties("".join(_source_lines(edited))), wanted):
+            return edited
+    raise VaultError(
+        f"Setting {', '.join(values)[:200]} would not read back as asked, so nothing was written. "
+        "The frontmatter may use anchors or {braces}: edit it as text instead."
+    )
+
+
+def _flow(value: object, bare_dates: bool, depth: int) -> str:
+    if depth > _DEEPEST:
+        raise VaultError(f"A property cannot be nested more than {_DEEPEST} levels deep.")
+    if isinstance(value, str):
+        return value if bare_dates and _is_date(value) else _text(value, in_flow=depth > 0)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_flow(item, bare_dates, depth + 1) for item in value)}]"
+    if isinstance(value, dict):
+        pairs = (
+            f"{_text(str(key), in_flow=True)}: {_flow(item, bare_dates, depth + 1)}"
+            for key, item in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise VaultError(f"{value} is not a number that a property can hold.")
+        # YAML 1.1 needs the point: 1e+20 is text to it.
+        return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
+    return json.dumps(value)
+
+
+def _text(value: str, in_flow: bool) -> str:
+    is_plain = not (
+        _NOT_TEXT.fullmatch(value)
+        or _SYNTAX.search(value)
+        or _UNPRINTABLE.search(value)
+        or (in_flow and _FLOW_SYNTAX.search(value))
+    )
+    return value if is_plain else _double_quoted(value)
+
+
+def _double_quoted(value: str) -> str:
+    quoted = json.dumps(value, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+
+
+def _is_date(value: str) -> bool:
+    try:
+        return bool(_DATE.fullmatch(value) and datetime.fromisoformat(value))
+    except ValueError:
+        return False
+
+
+def _same(one: object, other: object) -> bool:
+    """Equality that tells `true` from 1."""
+    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+
+
+def _source_lines(text: str) -> list[str]:
+    frontmatter = split_frontmatter(text)
+    return split_lines(text)[1 : frontmatter.lines - 1] if frontmatter else []
+
+
+def _with_source(text: str, source: list[str]) -> str:
+    if frontmatter := split_frontmatter(text):
+        lines = split_lines(text)
+        return "".join([lines[0], *source, *lines[frontmatter.lines - 1 :]])
+    fence = "---" + line_end_of(text)
+    return "".join([fence, *source, fence, text]) if source else text
+
+
+def _entries(lines: list[str]) -> list[_Entry]:
+    """The outermost keys. Comments and blank lines between two of them belong to neither."""
+    entries: list[_Entry] = []
+    indent, in_block_scalar = None, False
+    for index, line in enumerate(lines):
+        found = _KEY.match(line)
+        if found and (indent is None or len(found[1]) <= indent):
+            indent = len(found[1])
+            in_block_scalar = bool(_BLOCK_SCALAR.match(line, found.end()))
+            entries.append(_Entry(_key_name(found[2]), found[0], index, index + 1))
+        elif entries and line.strip():
+            is_scalar_text = in_block_scalar and line[: (indent or 0) + 1].isspace()
+            if is_scalar_text or not _is_comment(line):
+                entries[-1] = entries[-1]._replace(stop=index + 1)
+    return entries
+
+
+def _key_name(written: str) -> str:
+    if written[0] in "\"'":
+        with suppress(VaultError):
+            return next(iter(read_properties(f"{written}: 0")))
+    return written.rstrip(" \t")
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _replace_entries(
+    lines: list[str], entries: list[_Entry], new: Mapping[str, list[str]]
+) -> list[str]:
+    """Put each key's new lines where the key was, or else at the end."""
+    unplaced = dict(new)
+    result: list[str] = []
+    copied = 0
+    for entry in entries:
+        if entry.key in new:
+            result += lines[copied : entry.start] + unplaced.pop(entry.key, [])
+            copied = entry.stop
+    return result + lines[copied:] + [line for added in unplaced.values() for line in added]
+
+
+def _edit_mapping(
+    lines: list[str], old: dict[str, Any], wanted: dict[str, Any], end: str
+) -> list[str]:
+    entries = _entries(lines)
+    by_key = {entry.key: entry for entry in entries}
+    indent = re.split("[^ ]", entries[0].head)[0] if entries else ""
+    new: dict[str, list[str]] = {key: [] for key in old if key not in wanted}
+    for key, value in wanted.items():
+        if key in old and _same(old[key], value):
+            continue
+        if entry := by_key.get(key):
+            written = lines[entry.start : entry.stop]
+            new[key] = _edit_entry(entry.head, written, old.get(key), value, end)
+        else:
+            new[key] = [f"{indent}{yaml_value(key)}: {yaml_value(value, bare_dates=True)}{end}"]
+    return _replace_entries(lines, entries, new)
+
+
+def _edit_entry(head: str, lines: list[str], old: Any, value: Any, end: str) -> list[str]:
+    first, *rest = lines
+    after_colon = first[len(head) :]
+    written = _without_comment(after_colon)
+    if rest and value and not written.strip():
+        if isinstance(old, dict) and isinstance(value, dict):
+            return [first, *_edit_mapping(rest, old, value, end)]
+        is_list = isinstance(old, list) and isinstance(value, list)
+        if is_list and (items := _edit_items(rest, old, value, end)):
+            return [first, *items]
+    space = written[: len(written) - len(written.lstrip())] if written.strip() else " "
+    comments = [] if _BLOCK_SCALAR.match(written) else list(filter(_is_comment, rest))
+    return [head + space + _styled(value, written.strip()) + after_colon[len(written) :], *comments]
+
+
+def _without_comment(line: str) -> str:
+    found = _BEFORE_COMMENT.match(line)
+    return found[0] if found else line
+
+
+def _styled(value: object, like: str) -> str:
+    """A value in the quotes that `like` has."""
+    if isinstance(value, str) and like.startswith('"'):
+        return _double_quoted(value)
+    if isinstance(value, str) and like.startswith("'") and not _UNPRINTABLE.search(value):
+        return "'" + value.replace("'", "''") + "'"
+    return yaml_value(value, bare_dates=True)
+
+
+def _edit_items(lines: list[str], old: list[Any], wanted: list[Any], end: str) -> list[str]:
+    """A block list in which the items that stay keep their lines, and the comments above them."""
+    dash = next((found[0] for line in lines if (found := _ITEM.match(line))), None)
+    if dash is None:
+        return []
+    items: list[list[str]] = []
+    above: list[str] = []
+    for line in lines:
+        above.append(line)
+        if line.startswith(dash) or line.rstrip() == dash.rstrip():
+            items.append([])
+        if items and line.strip() and not _is_comment(line):
+            items[-1] += above
+            above = []
+    if len(items) != len(old):
+        return []
+    spare: dict[str, list[list[str]]] = {}
+    for value, item in zip(reversed(old), reversed(items), strict=True):
+        spare.setdefault(json.dumps(value), []).append(item)
+    result: list[str] = []
+    for value in wanted:
+        kept = spare.get(json.dumps(value))
+        result += kept.pop() if kept else [dash + yaml_value(value, bare_dates=True) + end]
+    dropped = (line for unused in spare.values() for item in unused for line in item)
+    return [*filter(_is_comment, dropped), *result]
