@@ -1,0 +1,77 @@
+"""A condition on a frontmatter property, as SQL. The value asked for decides how to compare."""
+
+import re
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.folding import fold_case
+
+OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "includes", "exists")
+
+Clause = tuple[str, list[object]]
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[t ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?")
+_LINK = re.compile(r"\[\[([^\[\]|#]+)(?:[|#][^\[\]]*)?\]\]")
+
+_IS_LINK = r"value_folded >= '[[' AND value_folded < '[\'"
+# "[[people/sam.md#bio|Sammy]]" gives "/people/sam]", which then is searched for "/sam]".
+_LINK_MARKED = "replace(replace(replace(value_folded, '|', ']'), '#', ']'), '.md]', ']')"
+_LINK_TARGET = f"'/' || substr({_LINK_MARKED}, 3, instr({_LINK_MARKED}, ']') - 2)"
+# A quoted number is still a number to its author; a date is not.
+_IS_NUMBER = (
+    "(typeof(value_folded) != 'text' OR "
+    "(value_folded GLOB '*[0-9]' AND ltrim(value_folded, '+-') NOT GLOB '*[^0-9.]*'))"
+)
+_AS_DATE = "replace(ltrim(value_folded, '['), ' ', 't')"
+
+
+def property_clause(name: str, operator: str, value: str = "") -> Clause:
+    """A SELECT of the `file_id`s whose property, or any item of it, meets the condition.
+
+    `!=` is the opposite of `=`, so it also gives the notes that lack the property.
+    """
+    if operator not in OPERATORS:
+        raise VaultError(f'Unknown comparison "{operator}". Use one of: {", ".join(OPERATORS)}.')
+    if operator == "!=":
+        equal, params = property_clause(name, "=", value)
+        return f"SELECT id AS file_id FROM files WHERE is_note AND id NOT IN ({equal})", params
+    tests = _tests(operator, fold_case(value.strip()))
+    select = "SELECT file_id FROM note_properties WHERE key_folded = ? AND "
+    key = fold_case(name.strip())
+    return (
+        " UNION ALL ".join(select + test for test, _ in tests),
+        [param for _, params in tests for param in (key, *params)],
+    )
+
+
+def _tests(operator: str, value: str) -> list[Clause]:
+    """Alternatives, kept apart so that each can use the index on values."""
+    if operator == "exists":
+        return [("1", [])]
+    if link := _LINK.fullmatch(value):
+        value = link[1].strip().removesuffix(".md")
+    if operator == "includes":
+        return [("instr(value_folded, ?)", [value])]
+    if _DATE.fullmatch(value):
+        # Compared as precisely as it was asked: 2026-03-01T09:00 is on 2026-03-01.
+        is_date = f"{_AS_DATE} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]*'"
+        compared = f"substr({_AS_DATE}, 1, {len(value)}) {operator} ?"
+        return [(f"{is_date} AND {compared}", [value.replace(" ", "t")])]
+    number = _as_number(value)
+    if operator == "=":
+        if not value:
+            return [("coalesce(value_folded, '') = ''", [])]
+        return [
+            ("value_folded IN (?, ?)", [value, number]),
+            (f"{_IS_LINK} AND instr({_LINK_TARGET}, ?)", [f"/{value}]"]),
+        ]
+    if number is not None:
+        return [(f"{_IS_NUMBER} AND CAST(value_folded AS NUMERIC) {operator} ?", [number])]
+    return [(f"typeof(value_folded) = 'text' AND value_folded {operator} ?", [value])]
+
+
+def _as_number(value: str) -> float | None:
+    if not _NUMBER.fullmatch(value):
+        return None
+    # Long ids lose digits as floats, and SQLite's integers end at 19 digits.
+    return float(value) if "." in value or len(value) > 18 else int(value)
