@@ -1,0 +1,65 @@
+"""The rows of a note that is an agent task, known by its own name and frontmatter."""
+
+from typing import Any
+
+from vaultindex.markdown.agent_task_file import STATUSES, TaskFile, id_in_name, parse_task_file
+from vaultindex.markdown.folding import fold_case
+from vaultindex.markdown.records import Note
+from vaultindex.tools.call import to_json
+
+TABLES = ("agent_task_files", "agent_task_tags", "agent_task_blockers")
+
+Rows = dict[str, list[tuple[Any, ...]]]
+
+
+def agent_task_rows(path: str, note: Note) -> Rows:
+    folder, _, name = path.rpartition("/")
+    named_id = id_in_name(name)
+    may_have_subject = note.frontmatter_problem or "subject" in map(str.lower, note.properties)
+    if named_id is None and not may_have_subject:
+        return {}
+    task = parse_task_file(note.text)
+    task_id = task.id if named_id is None else named_id
+    if task_id is None:
+        return {}
+    # `01-intro.md` with a subject is somebody's lecture note; a renamed task still has all three.
+    signs = (task.id is not None, task.subject is not None, task.status in STATUSES)
+    if sum(signs) + (named_id is not None) >= 3:
+        return _task_rows(path, folder, task_id, task)
+    if named_id is None:
+        return {}
+    return {
+        "agent_task_files": [(folder, named_id, None, False, "", None, None, None)],
+        "file_problems": [(path, note.frontmatter_problem)] if note.frontmatter_problem else [],
+    }
+
+
+def fold_tag(tag: str) -> str:
+    return fold_case(tag.strip().removeprefix("#"))
+
+
+def _task_rows(path: str, folder: str, task_id: int, task: TaskFile) -> Rows:
+    status = task.status or "pending"
+    problems = task.problems[:3]
+    if status not in STATUSES:
+        problems.append(f'status "{status[:40]}" is none of {", ".join(STATUSES)}')
+    if task.id not in (None, task_id):
+        problems.append(f"its name says {task_id} and its id line {task.id}; the name counts")
+    details = {
+        "description": task.description,
+        "created": task.created,
+        "updated": task.updated,
+        "activeForm": task.active_form,
+        "metadata": task.metadata,
+    }
+    # What could not be read may be a blocker or an owner, so such a task is not handed out.
+    ready = status == "pending" and not task.problems
+    subject, tags = task.subject or "", to_json(task.tags)
+    return {
+        "agent_task_files": [
+            (folder, task_id, status, ready, task.owner, subject, tags, to_json(details))
+        ],
+        "agent_task_tags": [(tag, folder, task_id, status) for tag in {*map(fold_tag, task.tags)}],
+        "agent_task_blockers": [(blocker, folder, task_id) for blocker in task.blocked_by],
+        "file_problems": [(path, f"Agent task: {problem}") for problem in problems],
+    }
