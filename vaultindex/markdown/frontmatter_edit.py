@@ -6,11 +6,16 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.markdown.folding import fold_case
-from vaultindex.markdown.frontmatter import read_properties, split_frontmatter
+from vaultindex.markdown.frontmatter import (
+    read_properties,
+    split_frontmatter,
+    starts_like_frontmatter,
+)
 from vaultindex.markdown.lines import line_end_of, split_lines
 
 _DEEPEST = 32
@@ -111,8 +116,7 @@ def _flow(value: object, bare_dates: bool, depth: int) -> str:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise VaultError(f"{value} is not a number that a property can hold.")
-        # YAML 1.1 needs the point: 1e+20 is text to it.
-        return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
+        return format(Decimal(repr(value)), "f")  # To YAML 1.1, 1e-07 is text.
     return json.dumps(value)
 
 
@@ -152,6 +156,8 @@ def _with_source(text: str, source: list[str]) -> str:
     if frontmatter := split_frontmatter(text):
         lines = split_lines(text)
         return "".join([lines[0], *source, *lines[frontmatter.lines - 1 :]])
+    if starts_like_frontmatter(text):
+        raise VaultError("The frontmatter has no closing --- line. Add it, then try again.")
     fence = "---" + line_end_of(text)
     return "".join([fence, *source, fence, text]) if source else text
 

@@ -102,7 +102,7 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     under_heading = section is not None and at == section.start == stop
     if closers:
         at, lead = stop, [*closers, ""]
-    elif not title and _continues(lines[:at], block[0], under_heading):
+    elif not title and continues(lines[:at], block[0], under_heading):
         lead = []
     elif stop == len(lines) and at < stop:
         at, lead = stop, []
@@ -125,7 +125,7 @@ def contained(text: str, level: int = 6) -> str:
         text = "\n".join(lines)
         headings = [heading for heading in parse_note(text).headings if heading.level <= level]
         if not headings:
-            return "\n".join([*lines, *_closers(text)])
+            return "\n".join([*lines, *_closers(text, below="%%")])
         for heading in headings:
             _escape_heading(lines, heading)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
@@ -172,15 +172,20 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (str, fold_case, fold_accents, _u
 
 
 def _named(sections: list[Section], name: str) -> list[Section]:
+    before, _, line = name.rpartition("@")
+    if (found := _closest(sections, name)) or not before.strip():
+        return found
+    return [section for section in _closest(sections, before) if str(section.heading.line) == line]
+
+
+def _closest(sections: list[Section], name: str) -> list[Section]:
     """The sections that fit `name` in the strictest way that any does."""
     paths = [[name], name.split(" > "), [part for part in re.split("[#>]", name) if part.strip()]]
     for path in filter(None, paths):
         for spelling in _SPELLINGS:
             if found := _at_path(sections, path, spelling):
                 return found
-    name, _, line = name.rpartition("@")
-    on_line = [section for section in sections if str(section.heading.line) == line]
-    return _named(on_line, name.strip()) if name and on_line and len(sections) > 1 else []
+    return []
 
 
 def _at_path(
@@ -213,12 +218,12 @@ def _new_heading(text: str, heading: str) -> tuple[Section | None, list[str]]:
             raise VaultError(f'"{parent_name}" is a heading of level 6, so none can go below it.')
         level, name = parent.heading.level + 1, child
     title = f"{'#' * (level or 2)} {name}"
-    if _closers(title):
+    if _closers(title, below="%%"):
         raise VaultError(f'The heading "{name[:200]}" would open a comment. Leave out its %%.')
     return parent, [title, ""]
 
 
-def _continues(above: list[str], first: str, under_heading: bool) -> bool:
+def continues(above: list[str], first: str, under_heading: bool = False) -> bool:
     """Whether `first` belongs right below `above`: an item in a list, or a row in a table."""
     if first.startswith("|"):
         return bool(above) and above[-1].startswith("|")
@@ -227,7 +232,7 @@ def _continues(above: list[str], first: str, under_heading: bool) -> bool:
     for line in reversed(above):
         if _LIST_ITEM.match(line):
             return True
-        if not line[0].isspace():
+        if line[:1].strip():
             break
     return under_heading
 
@@ -247,30 +252,29 @@ def _mark_column(underline: str) -> int:
     return len(underline) - len(underline.lstrip(" \t>"))
 
 
-def _closers(text: str) -> list[str]:
-    """The lines that end a code block, HTML block or comment which `text` leaves open."""
-    if not _BLOCK_OPENER.search(text):
-        return []
+def _closers(text: str, below: str = "") -> list[str]:
+    """The lines that end a code block, HTML block or comment which `text` leaves open.
+
+    A `%%` within a line opens a comment only if another follows, as one may `below`.
+    """
+
+    def hides_a_heading(above: str) -> bool:
+        headings = parse_note(f"{above}\n# end\n\n{below}").headings
+        return not headings or headings[-1].line != above.count("\n") + 2
+
     text = with_lf(text).removesuffix("\n") + "\n"
-    if _ends_in_the_open(text):
+    if not (_BLOCK_OPENER.search(text) and hides_a_heading(text)):
         return []
     closers = _block_closer(text)
-    if closers and _ends_in_the_open(f"{text}{closers[0]}\n"):
-        return closers
-    return [*closers, "%%"]
-
-
-def _ends_in_the_open(text: str) -> bool:
-    """Whether a heading after `text` would be seen, even with a comment further down."""
-    headings = parse_note(f"{text}\n# end\n\n%%\n").headings
-    return bool(headings) and headings[-1].line == text.count("\n") + 2
+    is_in_comment = not closers or hides_a_heading(f"{text}{closers[0]}\n")
+    return closers + ["", "%%"] * is_in_comment
 
 
 def _block_closer(text: str) -> list[str]:
     import pyromark
 
     body = text.split("\n", parse_note(text).body_line - 1)[-1] + "\n# end"
-    _, span = pyromark.events_with_range(body)[-1]
+    *_, (_, span) = pyromark.events_with_range(body)
     last_block = body.encode()[span["start"] :].decode().lstrip()
     if opener := _FENCE_OR_RAW_TAG.match(last_block):
         return [opener[1] or f"</{opener[2].lower()}>"]
