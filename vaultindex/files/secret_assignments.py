@@ -1,0 +1,154 @@
+"""Secrets known by the name they are given: `DB_PASSWORD=...`, `"apiKey": "..."`, `--token ...`."""
+
+import re
+from collections.abc import Iterator
+
+REDACTED = "[redacted-secret]"
+
+_CLUES = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
+# The word must end the name, so that `token_count` and `password_reset_url` are not secrets.
+_NAME = (
+    r"(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<=[_.-])(?:pass|pwd))"
+    r"|secret(?:[_ -]?key(?:_base)?)?|token|credentials?|(?<![a-z])pwd|(?<![a-z])_auth"
+    r"|(?:api|app|access|account|auth|private|signing|encryption|master|license|subscription"
+    r"|service|role|client)[_ -]?key(?:-data)?)"
+    r"(?i:[_-]?\d{1,2}|[_-](?:prod|production|live|staging|dev|test|old|new|value))?"
+)
+_ASSIGNMENT = (
+    rf"(?P<name>{_NAME})(?:(?P<tag>>)(?=[^<\n]{{1,999}}+</)"
+    r"""|(?:\\?["'`]\]?|\*\*)?(?P<sign>[^\S\r\n]*+(?::=|=>|::?|=(?!=)|：))(?:\*\*(?= ))?"""
+    r"|(?P<verb> (?:is|was)(?: now)?:?)(?= )|(?= ))(?P<gap>[^\S\r\n]*+)"
+)
+_QUOTED = (
+    r'''(?s)"""(.*?)(?:"""|\Z)|\'\'\'(.*?)(?:\'\'\'|\Z)|\\"([^"\n]*?)\\"'''
+    r"""|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.|'')*+)'|`([^`\n]++)`|“([^“”\n]*+)”"""
+    # A value over several lines closes at the end of one; an open quote runs to its line's end.
+    r"""|"((?:[^"\n]|\n(?!\s))*+)"(?![^\r\n])|'((?:[^'\n]|\n(?!\s))*+)'(?![^\r\n])"""
+    r"""|["'](?![\s,.;)])([^\r\n]++)"""
+)
+_WORD = r"""(?:[^\s&;"'`]|[&;](?![\w ]{1,30}=)|["'](?=\w))++"""
+_REFERENCE = (
+    r"\[redacted|\[\[|\$[{(]|\$[A-Z_][A-Z0-9_]*+(?![a-z$])|\$[a-z_]++(?![\w$])|\{\{|\{\w*+\}"
+    r"|%\w++%|%s\b|<[\w -]{1,60}>|(?:\*{3,}+|[xX]{3,}+|\.{3}|…)(?!\w)|(?i:your[_ -])|op://"
+)
+_CODE = (
+    r"[A-Za-z_][A-Za-z_.]*+(?:\((?=[\w\"') ]|$)|\[[\"'])|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
+    r"|(?:self|this|os|process|env|config|settings|secrets|req|request|args|var)\.[A-Za-z_]"
+    r"|https?://|~?/[a-z]++/|\./"
+)
+_HARMLESS = (
+    r"(?i)|true|false|yes|no|on|off|null|nil|none|undefined|n/a|tbd|todo|str|string|int|bool"
+    r"|boolean|bytes|text|any|required|optional|empty|missing|unset|hidden|redacted|expired"
+    r"|invalid|valid|rotated|revoked|reset|changed|enabled|disabled|include|omit|same-origin"
+    r"|inherit|read|write|\W*"
+)
+_PROSE = (
+    r"(?i)(?<!\S)(?:a|an|the|is|are|was|must|should|can|not|now|see|ask|use|uses|add|fix|at|in|to|we|it"
+    r"|stored|same|set|only|min|minimum|max|needs?|from|of|for|with|by|on|flag|option|argument)(?![^\s,.])"
+)
+_LINE_START = r"(?:^|\n)(?P<indent>[ \t>]*+)(?:[-*] |export )?\**[\w.-]*\Z"
+
+
+def is_secret_entry(key: str, value: str) -> bool:
+    """Whether a JSON or YAML key says that its value is a secret."""
+    name = re.search(rf"(?:{_NAME}|(?i:authorization|cookie))\Z", key[-60:])
+    return name is not None and not _is_harmless(value, name)
+
+
+def assigned_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
+    if not any(clue in lower for clue in _CLUES):
+        return
+    position = 0
+    find = re.compile(_ASSIGNMENT).search
+    while assignment := find(text, position):
+        span = _value_span(text, assignment)
+        if span and not _is_harmless(text[span[0] : span[1]], assignment):
+            yield span
+        position = span[1] if span else assignment.end()
+
+
+def _is_harmless(value: str, name: re.Match[str]) -> bool:
+    return bool(
+        re.fullmatch(_HARMLESS, value)
+        or re.match(_REFERENCE, value)
+        or (not name["password"] and re.fullmatch(r"[\d.,]{1,7}k?", value))
+    )
+
+
+def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
+    start, sign = assignment.end(), assignment["sign"] or ""
+    before = text[max(assignment.start() - 80, 0) : assignment.start()]
+    if assignment["tag"]:
+        return (start, text.index("</", start)) if re.search(r"<[\w:.-]*\Z", before) else None
+    is_flag = bool(re.search(r"(?<![\w-])--[\w-]*\Z", before))
+    if not (sign or is_flag or assignment["verb"]):
+        return None
+    if quoted := re.compile(_QUOTED).match(text, start):
+        span = quoted.span(quoted.lastindex or 0)
+        in_prose = assignment["verb"] and not assignment["password"]
+        return None if in_prose and not _looks_random(text[span[0] : span[1]]) else span
+    if re.compile(f"{_REFERENCE}|{_CODE}").match(text, start):
+        return None
+    own_line = re.search(_LINE_START, before) if sign else None
+    if own_line and (block := _block_span(text, start, len(own_line["indent"]))):
+        return block
+    # Only the start is judged, so that a value that is passed over costs little.
+    glimpse = re.match(_WORD, text[start : start + 200])
+    word = glimpse[0].rstrip(".,;:)]}") if glimpse else ""
+    if _is_harmless(word, assignment) or _names_a_variable(word, assignment):
+        return None
+    if own_line and assignment["password"] and sign != "=":
+        # A passphrase has spaces, but not the small words of a sentence.
+        rest = re.compile(r"(?:\S++|[ \t]++(?![#\r\n]|\Z))++").match(text, start)
+        if rest and not re.search(_PROSE, rest[0]):
+            return rest.span()
+    if not _is_a_value(text, word, assignment, before, is_flag):
+        return None
+    whole = re.compile(_WORD).match(text, start)
+    return (start, start + len(whole[0].rstrip(".,;:)]}"))) if whole else None
+
+
+def _block_span(text: str, start: int, indent: int) -> tuple[int, int] | None:
+    """A YAML block: `|` or `>`, then the lines that are indented further."""
+    line = rf"[\r\n]++[ \t>]{{{indent}}}[ \t]++"
+    block = re.compile(rf"[|>][+-]?[ \t]*+{line}([^\r\n]++(?:{line}[^\r\n]++)*+)")
+    match = block.match(text, start)
+    return match.span(1) if match else None
+
+
+def _names_a_variable(word: str, assignment: re.Match[str]) -> bool:
+    """As in `connect(password=db_password)` and `token: GITHUB_TOKEN`."""
+    if word.lower() == assignment["name"].lower():
+        return word == assignment["name"] or word.isupper()
+    is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[_.][a-z]+)+", word)
+    return bool(is_name) and word.lower().endswith(assignment["name"].lower())
+
+
+def _is_a_value(text: str, word: str, assignment: re.Match[str], before: str, flag: bool) -> bool:
+    """Whether a bare word is what the name is set to, and not the rest of a sentence."""
+    sign = assignment["sign"] or ""
+    if sign == "=" and not assignment["gap"]:
+        return True
+    if sign == "::" and not assignment["gap"]:
+        return False
+    if _looks_random(word) or (assignment["password"] and word.isdigit() and len(word) > 3):
+        return True
+    if re.match(_PROSE, word) or word.startswith("-") or assignment["verb"]:
+        return False
+    name, end = assignment["name"], assignment.end() + len(word)
+    is_last = re.compile(r"[.)}]?[ \t]*+(?:[\r\n]|\Z)|[,;]").match(text, end)
+    is_identifier = re.search(r"[A-Za-z][_-]\Z", before) or re.search("[_-]|[a-z][A-Z]", name)
+    if assignment["password"]:
+        return bool(is_last or flag or is_identifier or "=" in sign)
+    return bool(is_last and (is_identifier or name.lower() != "token"))
+
+
+def _looks_random(word: str) -> bool:
+    if len(word) < 6 or " " in word:
+        return False
+    mixed = re.search(r"\d", word) and re.search("[A-Za-z]", word)
+    measure = re.fullmatch(
+        r"\d+-?[a-z]+|(?i:[a-z]{2,6}-?(?:256|384|512|64)|oauth2|argon2\w*)", word
+    )
+    unbroken = re.search(r"[A-Za-z0-9+/]{20}|\w[!@#$%^&*]\w", word)
+    return bool((mixed and not measure) or unbroken)
