@@ -84,7 +84,6 @@ class Author:
         lines.append(f"blocks: [{number + 1 if number % 4 == 3 else ''}]")
         lines += [f"tags: [team-{number % 20}]", "---", "", self.prose.paragraph(40)]
         self.save(f"AI Memory/Tasks/{number}-{subject.lower().replace(' ', '-')}.md", lines)
-        self.truth.agent_tasks += 1
 
     def project(self, slug: str) -> None:
         """A project's memory: its state, five days of sessions and four decisions."""
@@ -100,7 +99,6 @@ class Author:
             lines = ["---", "type: decision", f"project: {slug}", f"date: {day}", "---", ""]
             lines += [f"# {title}", "", "## Decision", "", prose.paragraph(60)]
             self.save(f"{folder}/Decisions/{day}-{title.lower()}.md", lines)
-        self.truth.projects.append(slug)
 
     def save(self, path: str, lines: list[str]) -> None:
         folder = path.rpartition("/")[0]

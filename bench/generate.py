@@ -93,7 +93,7 @@ def generate(
     today: date | None = None,
 ) -> Truth:
     """Fill `root` with a vault. The same arguments on the same day give the same bytes."""
-    truth = Truth(root, today or date.today(), focus=SHAPES[shape].focus)
+    truth = Truth(root, today or date.today(), focus=SHAPES[shape].focus, generated=True)
     SHAPES[shape].write(Author(truth, seed, cjk=shape == "cjk"), size or SHAPES[shape].size)
     _write_tasks_settings(root)
     return truth
@@ -124,10 +124,7 @@ def main(folder: Path, size: int | None, shape: str, seed: int, today: datetime 
     if folder.exists() and any(folder.iterdir()):
         raise click.ClickException(f"{folder} is not empty. Give a new folder.")
     truth = generate(folder, size, shape, seed, today.date() if today else None)
-    click.echo(
-        f"{folder}: {len(truth.notes):,} notes, {truth.text_bytes / 1e6:.1f} MB, "
-        f"{len(truth.tasks):,} tasks"
-    )
+    click.echo(f"{folder}: {truth.summary()}")
 
 
 if __name__ == "__main__":

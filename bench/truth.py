@@ -31,7 +31,12 @@ class Truth:
     tasks: list[Task] = field(default_factory=list)
     backlinks: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """For a note's path, notes that are known to link to it."""
-    agent_tasks: int = 0
-    projects: list[str] = field(default_factory=list)
     focus: str | None = None
     """The note that makes this vault unusual, if one does."""
+    generated: bool = False
+    global_filter: str = ""
+
+    def summary(self) -> str:
+        return (
+            f"{len(self.notes):,} files, {self.text_bytes / 1e6:.1f} MB, {len(self.tasks):,} tasks"
+        )

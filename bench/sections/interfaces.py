@@ -1,0 +1,67 @@
+"""The main calls over HTTP, and the command line as whole processes."""
+
+import json
+import secrets
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
+
+from bench.client import HttpClient
+from bench.processes import Child
+from bench.rig import Outcome, Rig, expect
+from bench.sections.tools import ReadTrials
+from bench.systems import Product, own_query, pluck
+from bench.workload import HIT_LIMIT
+
+_LOOPBACK = "127.0.0.1"
+_PROCESSES = 20
+
+
+def time_http(rig: Rig, product: Product) -> None:
+    with socket.create_server((_LOOPBACK, 0)) as probe:
+        port = probe.getsockname()[1]
+    token = product.env["VAULTINDEX_TOKEN"] = secrets.token_urlsafe()
+    with (
+        product.start_server("--http", "--host", _LOOPBACK, "--port", str(port)) as server,
+        closing(HTTPConnection(_LOOPBACK, port)) as connection,
+    ):
+        rig.wait_for("the HTTP port", lambda: _connect(server, connection))
+        client, work = HttpClient(server, connection, token), rig.workload
+        rig.time("HTTP: query_tasks", lambda n: product.ask_tasks(client, work.task_query(n)))
+        rig.time("HTTP: search, a word", lambda n: product.ask_search(client, work.search(n)))
+        rig.time("HTTP: read_note", ReadTrials(rig, client).read_note)
+
+
+def _connect(server: Child, connection: HTTPConnection) -> bool:
+    server.require_running()
+    try:
+        connection.connect()
+    except ConnectionRefusedError:
+        return False
+    return True
+
+
+def time_cli(rig: Rig, product: Product, setting: str) -> None:
+    workload = rig.workload
+
+    def tasks(number: int) -> Outcome:
+        query = workload.task_query(number)
+        lines = own_query(query.text).splitlines()
+        seconds, output = product.run("tasks", *lines, "--json", "--limit", str(query.limit))
+        return Outcome(seconds, workload.judge_tasks(query, pluck(json.loads(output), "id")))
+
+    def search(number: int) -> Outcome:
+        wanted = workload.search(number)
+        seconds, output = product.run("search", wanted.text, "--json", "--limit", str(HIT_LIMIT))
+        return Outcome(seconds, workload.judge_hits(wanted, pluck(json.loads(output), "path")))
+
+    def sql(_: int) -> Outcome:
+        seconds, output = product.run("sql", "SELECT count(*) AS notes FROM notes", "--json")
+        return expect(seconds, json.loads(output), [{"notes": len(workload.truth.notes)}])
+
+    def status(_: int) -> Outcome:
+        seconds, output = product.run("status", "--json")
+        return expect(seconds, json.loads(output)["notes"], len(workload.truth.notes))
+
+    for trial in (tasks, search, sql, status):
+        rig.time(f"CLI {setting}: {trial.__name__}", trial, at_most=_PROCESSES)
