@@ -6,6 +6,7 @@ from string import ascii_lowercase, ascii_uppercase, digits
 from unicodedata import normalize
 
 from vaultindex.markdown.folding import fold_accents
+from vaultindex.markdown.note import title_of
 from vaultindex.markdown.records import Note
 
 TABLES = ("notes_fts",)
@@ -32,8 +33,8 @@ _LONGEST_IDENTIFIER = 64
 
 def search_rows(path: str, note: Note) -> dict[str, list[tuple[str, ...]]]:
     folder, _, name = path.rpartition("/")
-    titles = dict.fromkeys([name[: -len(".md")], *_own_titles(note), *note.aliases])
-    title = "\n".join(titles)
+    titles = dict.fromkeys([name[: -len(".md")], title_of(note), *note.aliases])
+    title = "\n".join(filter(None, titles))
     columns = (
         title,
         "\n".join(heading.text for heading in note.headings),
@@ -71,12 +72,6 @@ def needs_variant(character: str) -> bool:
         and fold_accents(character) != character.lower()
         and not normalize("NFD", character)[0].isascii()
     )
-
-
-def _own_titles(note: Note) -> list[str]:
-    title = note.properties.get("title")
-    first_heading = [heading.text for heading in note.headings[:1] if heading.level == 1]
-    return [title, *first_heading] if isinstance(title, str) else first_heading
 
 
 def _variants(text: str) -> str:

@@ -1,0 +1,111 @@
+"""Which notes a search may return, as SQL conditions on `files`."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from vaultindex.errors import VaultError
+from vaultindex.index.property_filter import Clause, property_clause
+from vaultindex.markdown.folding import fold_case
+from vaultindex.tools.call import remark
+
+MOST_FILTERS = 100
+_PATTERN_SECONDS = 1.0
+_COMPARISON = re.compile(r"!=|<=|>=|==|[=<>]|\s(?:includes|contains)\s|\sexists$", re.IGNORECASE)
+_SYNONYMS = {"==": "=", "contains": "includes"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    folder: str = ""
+    """Vault-relative, in any letter case."""
+    tags: Sequence[str] = ()
+    properties: Sequence[str] = ()
+    modified_after: str | None = None
+    excluded_files: Sequence[str] = ()
+    """Obsidian's setting: starts of paths, and /regular expressions/."""
+
+    def conditions(self, db: sqlite3.Connection) -> list[Clause]:
+        if max(len(self.tags), len(self.properties)) > MOST_FILTERS:
+            raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
+        conditions = [*map(_tag, self.tags), *map(_property, self.properties)]
+        if folder := fold_case(self.folder).strip("/"):
+            conditions.append(("path_key > ? AND path_key < ?", [f"{folder}/", f"{folder}0"]))
+        if self.modified_after:
+            conditions.append(("modified >= ?", [_moment(self.modified_after)]))
+        return conditions + list(_not_excluded(db, self.excluded_files))
+
+
+def _tag(tag: str) -> Clause:
+    name = fold_case(tag).strip().lstrip("#").rstrip("/")
+    return (
+        """id IN (SELECT file_id FROM note_tags
+                  WHERE tag_folded = ? OR (tag_folded > ? AND tag_folded < ?))""",
+        [name, f"{name}/", f"{name}0"],
+    )
+
+
+def _property(condition: str) -> Clause:
+    comparison = _COMPARISON.search(condition := condition.strip())
+    if not comparison or not comparison.start():
+        raise VaultError(
+            f'Cannot read the property filter "{condition[:80]}". Write NAME, one of '
+            '= != < <= > >= includes, and VALUE, as in "rating >= 4"; or "NAME exists".'
+        )
+    operator = comparison[0].strip().lower()
+    name, value = condition[: comparison.start()], condition[comparison.end() :]
+    sql, params = property_clause(
+        _unquoted(name), _SYNONYMS.get(operator, operator), _unquoted(value)
+    )
+    return f"id IN ({sql})", params
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+
+
+def _moment(text: str) -> float:
+    """In the machine's time zone, unless the text has its own."""
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise VaultError(
+            f'modified_after is "{text[:80]}". Give a date such as {date.today()}, '
+            "with or without a time."
+        ) from None
+
+
+def _not_excluded(db: sqlite3.Connection, entries: Sequence[str]) -> Iterator[Clause]:
+    expressions = [entry for entry in entries if len(entry) > 2 and entry[0] == entry[-1] == "/"]
+    for entry in entries:
+        if entry and entry not in expressions:
+            yield "instr(path_key, ?) != 1", [fold_case(entry)]
+    if expressions:
+        _define_is_excluded(db, expressions)
+        yield "NOT is_excluded(files.path)", []
+
+
+def _define_is_excluded(db: sqlite3.Connection, expressions: list[str]) -> None:
+    import regex
+
+    patterns = {}
+    for entry in expressions:
+        try:
+            patterns[entry] = regex.compile(entry[1:-1], regex.IGNORECASE)
+        except regex.error as error:
+            remark(f'"Excluded files" has {entry}, which was skipped: {error}.')
+
+    def is_excluded(path: str) -> bool:
+        for entry, pattern in list(patterns.items()):
+            try:
+                if pattern.search(path, timeout=_PATTERN_SECONDS):
+                    return True
+            except TimeoutError:
+                del patterns[entry]
+                remark(f'"Excluded files" has {entry}, which was skipped: it takes too long.')
+        return False
+
+    db.create_function("is_excluded", 1, is_excluded)

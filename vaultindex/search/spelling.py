@@ -1,0 +1,74 @@
+"""The word of the vault that a word found nowhere was probably meant to be."""
+
+import re
+import sqlite3
+from string import ascii_lowercase
+
+from vaultindex.markdown.folding import fold_accents
+from vaultindex.search.stems import stem_of, stems_of
+from vaultindex.tools.call import to_json
+
+SHORTEST, LONGEST = 4, 30
+_SHORTEST_WITH_TWO_SLIPS = 7
+_SHARED_START = 3
+
+
+def correct(db: sqlite3.Connection, word: str) -> str | None:
+    """`word` is folded. One with a digit is an identifier, whose neighbours are other things."""
+    if not (SHORTEST <= len(word) <= LONGEST and word.isalpha()):
+        return None
+    stem = _one_slip_away(db, word) or _alike(db, word)
+    return _as_written(db, stem, word) if stem else None
+
+
+def likeness(one: str, other: str) -> float:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, one, other).ratio()
+
+
+def _one_slip_away(db: sqlite3.Connection, word: str) -> str | None:
+    """Looking up every slip takes the same time in a vault of any size."""
+    letters = {*ascii_lowercase, *word} if word.isascii() else set(word)
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    # People drop and swap letters more often than they add or replace them.
+    likely = [a + b[1] + b[0] + b[2:] for a, b in cuts[:-2]]
+    likely += [a + letter + b for a, b in cuts for letter in letters]
+    unlikely = [a + b[1:] for a, b in cuts[:-1]]
+    if len(word) > SHORTEST:
+        unlikely += [a + letter + b[1:] for a, b in cuts[:-1] for letter in letters]
+    odds = dict.fromkeys(stems_of(unlikely), 1) | dict.fromkeys(stems_of(likely), 10)
+    found = db.execute(
+        "SELECT term, doc FROM json_each(?) CROSS JOIN search_stems ON term = value",
+        [to_json(list(odds))],
+    ).fetchall()
+    best = max(((notes * odds[stem], stem) for stem, notes in found), default=None)
+    return best[1] if best else None
+
+
+def _alike(db: sqlite3.Connection, word: str) -> str | None:
+    """Among the stems that start like a long word, one that is nearly the same."""
+    if len(word) < _SHORTEST_WITH_TWO_SLIPS:
+        return None
+    from difflib import get_close_matches
+
+    start = word[:_SHARED_START]
+    stems = db.execute(
+        "SELECT term FROM search_stems WHERE term >= ?1 AND term < ?1 || char(0x10ffff) LIMIT 5000",
+        [start],
+    )
+    close = get_close_matches(stem_of(word) or word, [stem for (stem,) in stems], n=1, cutoff=0.8)
+    return close[0] if close else None
+
+
+def _as_written(db: sqlite3.Connection, stem: str, typo: str) -> str | None:
+    """The index has only stems, so a note that has this one shows how the word is spelt."""
+    start = stem[: max(2, len(stem) - 2)]
+    uses = db.execute("SELECT doc, col FROM search_stem_uses WHERE term = ? LIMIT 5", [stem])
+    spellings: set[str] = set()
+    for note, column in set(uses):
+        for (text,) in db.execute(f"SELECT {column} FROM notes_fts WHERE rowid = ?", [note]):
+            spellings.update(re.findall(rf"{re.escape(start)}[^\W_]*", fold_accents(text)))
+    words = sorted(spellings)
+    forms = [word for word, its in zip(words, stems_of(words), strict=True) if its == stem]
+    return max(forms, key=lambda form: likeness(form, typo), default=None)

@@ -1,0 +1,61 @@
+"""The stems that the index holds for words, asked of SQLite's own stemmer."""
+
+import sqlite3
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+
+# The endings that the stemmer removes, most of which a prefix can stop in the middle of.
+_ENDINGS = (
+    "ing ings ed ation ations ator ating ated ization izing izer ity ities ness ment ments ement "
+    "ence ency ent ance ancy ant able ability ible ibility ive ivity ous ously ally ality ful "
+    "ical ication ism ion ies"
+)
+
+_local = threading.local()
+
+
+def stems_of(words: Sequence[str]) -> list[str]:
+    """The stem of each word, in order; "" for one in which the tokenizer sees nothing."""
+    if not hasattr(_local, "db"):
+        _local.db = sqlite3.connect(":memory:")
+        _local.db.executescript(
+            """CREATE VIRTUAL TABLE words USING fts5 (word, content = '', columnsize = 0,
+                   tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mc Mn'");
+               CREATE VIRTUAL TABLE stems USING fts5vocab (words, 'instance')"""
+        )
+    db: sqlite3.Connection = _local.db
+    try:
+        db.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(words))
+        stems = dict(db.execute("SELECT doc, term FROM stems WHERE offset = 0"))
+    finally:
+        db.rollback()
+    return [stems.get(position, "") for position in range(len(words))]
+
+
+@lru_cache(maxsize=4096)
+def stem_of(word: str) -> str:
+    return stems_of([word])[0]
+
+
+def root_of(word: str) -> str:
+    """How every word with the same stem starts: "happy" and "happiness" both start "happ"."""
+    stem = stem_of(word)
+    if not word.startswith(stem[:-2]):
+        return word
+    if len(stem) > 3 and stem[-1] in "ie":
+        stem = stem[:-1]
+    return stem if word.startswith(stem) else stem[:-1]
+
+
+def completions(prefix: str) -> list[str]:
+    """Words that start with `prefix` though their stems do not: "runn" misses "run(ning)"."""
+    words = [
+        prefix + ending[typed:]
+        for ending in _ENDINGS.split()
+        for typed in range(len(ending))
+        if prefix.endswith(ending[:typed]) and (typed or prefix[-1:] == prefix[-2:-1])
+    ]
+    own_stem = stem_of(prefix)
+    by_stem = dict(zip(stems_of(words), words, strict=True))
+    return [word for stem, word in by_stem.items() if not stem.startswith(own_stem)]

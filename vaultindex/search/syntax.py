@@ -1,0 +1,118 @@
+"""Read what was typed into a search box. Every text has a reading."""
+
+import re
+from dataclasses import dataclass, field
+from unicodedata import category, normalize
+
+from vaultindex.index.search_rows import GAP, UNSPACED
+from vaultindex.markdown.folding import fold_accents
+from vaultindex.search.stop_words import CHINESE, stop_words_for
+from vaultindex.tools.call import remark
+
+MOST_CHARACTERS = 64 * 1024
+MOST_OPERATORS = 32
+LONGEST_PHRASE = 300
+
+_PIECE = re.compile(
+    r"""(?<![A-Za-z0-9])(?P<minus>(?<!\S)-)?["“](?P<phrase>[^"“”]+)["”]"""
+    r"|(?<!\S)-(?P<excluded>[^\W\d_]\S*)"
+    r"""|[^\s"“]+|\S"""
+)
+_UNREADABLE = re.compile(f"[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff{GAP}]")
+_SCRIPT_RUN = re.compile(f"([{UNSPACED}]+)|[^{UNSPACED}、。・「」『』【】《》，：；？！（）]+")
+_KANA_RUN = re.compile("([ぁ-ゟ]+)|[^ぁ-ゟ]+")
+_OPENING, _CLOSING = "([{<\"'“‘«¿¡*`", ")]}>\"'”»`.,;:!?…*"
+_ELISION = re.compile(r"^(?:[cdjlmnst]|qu)'(?=[^\W\d])|(?<=\w)'s$", re.IGNORECASE)
+
+
+@dataclass
+class Query:
+    words: list[str] = field(default_factory=list)
+    """To rank by. One may hold symbols (`src/app.py`) or end in `*`."""
+    required: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    exact: str = ""
+    """The text as a note would have it: without the operators."""
+
+
+def parse_query(text: str) -> Query:
+    if len(text) > MOST_CHARACTERS:
+        remark("Only the first 64 KB of the query were used.")
+    text = _UNREADABLE.sub(" ", normalize("NFC", text[:MOST_CHARACTERS])).replace("’", "'")
+    query = Query()
+
+    def take_operator(piece: re.Match[str]) -> str:
+        operand = (piece["phrase"] or piece["excluded"] or "").strip()
+        if not operand:
+            return piece[0]
+        if len(operand) > LONGEST_PHRASE:
+            remark(f"Only the first {LONGEST_PHRASE} characters of a phrase were used.")
+            operand = operand[:LONGEST_PHRASE].rsplit(" ", 1)[0]
+        if piece["minus"] or piece["excluded"]:
+            query.excluded.append(operand if piece["phrase"] else operand.rstrip(".,;:!?"))
+            return ""
+        query.required.append(operand)
+        return f" {operand} "
+
+    chunks = _PIECE.sub(take_operator, text).split()
+    if max(len(query.required), len(query.excluded)) > MOST_OPERATORS:
+        remark(f"Only the first {MOST_OPERATORS} phrases and exclusions were used.")
+        del query.required[MOST_OPERATORS:], query.excluded[MOST_OPERATORS:]
+    query.exact = " ".join(chunks)
+    if len(chunks) > 1:
+        query.exact = query.exact.rstrip("?？ ") or query.exact
+    query.words = _telling_words(chunks)
+    return query
+
+
+def parts_of(text: str) -> list[str]:
+    """Split at symbols. Unlike `\\w`, this keeps the marks that many scripts write vowels with."""
+    if text.isalnum():
+        return [text]
+    return "".join(c if _in_word(c) else " " for c in text).split()
+
+
+def _in_word(character: str) -> bool:
+    return category(character)[0] in "LNM" and not "\ufe00" <= character <= "\ufe0f"
+
+
+def _telling_words(chunks: list[str]) -> list[str]:
+    """Each word once, less those that only make the sentence, unless that leaves nothing."""
+    words: list[str] = []
+    particles: list[str] = []
+    for chunk in chunks:
+        for run in _SCRIPT_RUN.finditer(normalize("NFKC", chunk)):
+            if run[1]:
+                telling = _without_grammar(run[1])
+                words += [pair for part in telling for pair in _pairs(part)]
+                particles += _pairs(run[1])
+            elif parts_of(word := _bare(run[0])):
+                words.append(word)
+    folded = [fold_accents(word) for word in words]
+    stop_words = stop_words_for(folded)
+    shouted = all(word.isupper() for word in words)
+    telling = [
+        word
+        for word, plain in zip(words, folded, strict=True)
+        if plain not in stop_words or (len(word) > 1 and word.isupper() and not shouted)
+    ]
+    return list(dict.fromkeys(telling or words or particles))
+
+
+def _bare(chunk: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    word = _ELISION.sub("", chunk.lstrip(_OPENING).rstrip(_CLOSING))[:LONGEST_PHRASE]
+    is_prefix = chunk.rstrip(".,;:!?").endswith(f"{word}*") and not chunk.startswith("*")
+    return f"{word}*" if is_prefix else word
+
+
+def _without_grammar(run: str) -> list[str]:
+    """Japanese writes its grammar in hiragana; Chinese has a few words for it."""
+    if any("ぁ" <= character <= "ヿ" for character in run):
+        return [part[0] for part in _KANA_RUN.finditer(run) if not part[1]]
+    return [run] if len(run) <= 2 else re.sub(CHINESE, " ", run).split()
+
+
+def _pairs(run: str) -> list[str]:
+    """With no dictionary to find words by, each two neighbours may be one."""
+    return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
