@@ -1,0 +1,85 @@
+"""The links to and from a note."""
+
+import sqlite3
+from contextlib import suppress
+from functools import lru_cache
+from itertools import zip_longest
+
+from vaultindex.errors import VaultError
+from vaultindex.files.reading import decode
+from vaultindex.files.writer import read_note_bytes
+from vaultindex.notes.lookup import find_note
+from vaultindex.tools.call import present
+from vaultindex.tools.declaration import tool
+from vaultindex.tools.paging import Window
+from vaultindex.vault import Vault
+
+_CONTEXT_LENGTH = 200
+
+_Row = tuple[str | None, int, str]
+"""The path at the link's other end, its line and its target."""
+
+# Sorted first and resolved after, so that only the links up to the page's end are resolved.
+_BACKLINKS = """
+    WITH namesakes AS MATERIALIZED (
+        SELECT path, file_id, position FROM note_links AS link JOIN files ON id = file_id
+        WHERE link.name_key = :name_key AND file_id != :id ORDER BY path, position LIMIT -1)
+    SELECT path, line, target FROM namesakes CROSS JOIN resolved_links USING (file_id, position)
+    WHERE target_id = :id LIMIT :limit OFFSET :offset"""
+_LINKS = """
+    SELECT (SELECT path FROM files WHERE id = target_id), line, target FROM resolved_links
+    WHERE file_id = :id ORDER BY position LIMIT :limit OFFSET :offset"""
+
+
+@tool("notes")
+def note_links(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
+    """A note's backlinks and its own links, each with the text of its line."""
+    window = Window(offset, None)
+    path = find_note(vault, path)[0]
+    own_lines = vault.text(path, lenient=True).text.encode().splitlines()
+
+    def work(db: sqlite3.Connection) -> tuple[list[_Row], list[_Row]]:
+        folder, _, name = path.rpartition("/")
+        file_id, key = db.execute(
+            "SELECT id, name_key FROM files WHERE folder = ? AND name = ?", (folder, name)
+        ).fetchone() or (None, None)
+        page = {"id": file_id, "name_key": key, "limit": window.rows_needed(40), "offset": offset}
+        return db.execute(_BACKLINKS, page).fetchall(), db.execute(_LINKS, page).fetchall()
+
+    @lru_cache(maxsize=1)
+    def lines_of(source: str) -> list[bytes]:
+        # The index has just vouched for this path, and locating it would cost more than reading it.
+        with suppress(VaultError):  # One unreadable note costs only its context.
+            return (read_note_bytes(vault.root, source) or b"").splitlines()
+        return []
+
+    backlinks, links = vault.read(work)
+    # The lists are paged side by side, so that a long one does not hide the other.
+    pairs = window.page(
+        zip_longest(
+            (_entry(row, lines_of(row[0])) for row in backlinks),
+            (_entry(row, own_lines) for row in links),
+        )
+    )
+    return {
+        "backlinks": [backlink for backlink, _ in pairs if backlink],
+        "links": [link for _, link in pairs if link],
+    }
+
+
+def _entry(row: _Row, lines: list[bytes]) -> dict[str, object]:
+    path, line, target = row
+    context = _context(decode(lines[line - 1])[0], target) if line <= len(lines) else None
+    return present(path=path, target=None if path else target[:1000], line=line, context=context)
+
+
+def _context(line: str, target: str) -> str:
+    """The line, or the part of a long one that holds the link."""
+    line = line.strip()
+    if len(line) <= _CONTEXT_LENGTH:
+        return line
+    spellings = (f"[[{target}", f"({target.replace(' ', '%20')}", target)
+    at = next((at for written in spellings if (at := line.find(written)) >= 0), 0)
+    start = max(0, min(at - _CONTEXT_LENGTH // 3, len(line) - _CONTEXT_LENGTH))
+    stop = start + _CONTEXT_LENGTH
+    return "…" * (start > 0) + line[start:stop] + "…" * (stop < len(line))

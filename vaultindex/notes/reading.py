@@ -1,0 +1,88 @@
+"""Read a note, or its outline, from disk."""
+
+from typing import Annotated
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.lines import split_lines
+from vaultindex.markdown.note import parse_note
+from vaultindex.markdown.sections import find_section
+from vaultindex.notes.lookup import find_note
+from vaultindex.tools.call import current_call, present, remark, to_json
+from vaultindex.tools.declaration import tool
+from vaultindex.tools.paging import Window
+from vaultindex.tools.shortening import fitting, json_length
+from vaultindex.vault import Vault
+
+
+@tool("memory", "notes")
+def read_note(
+    vault: Vault,
+    path: str,
+    heading: Annotated[str | None, 'Only this section: "Name" or "Parent > Name"'] = None,
+    offset: Annotated[int, "Lines to skip"] = 0,
+    limit: int | None = None,
+    column: Annotated[int, "To continue a cut line"] = 0,
+) -> dict[str, object]:
+    """Read a note by its path, name or [[link]]."""
+    window = Window(offset, limit)
+    path, linked_heading = find_note(vault, path)
+    note = vault.text(path, lenient=True)
+    lines = split_lines(note.text)
+    if heading := heading or linked_heading:
+        section = find_section(note.text, heading)
+        lines = lines[section.heading.line - 1 : section.stop]
+    return {"path": note.path, "content": _page(lines, window, column), "etag": note.etag}
+
+
+def _page(lines: list[str], window: Window, column: int) -> str:
+    rest = lines[window.offset :]
+    length = len(rest[0]) if rest else 0
+    if not 0 <= column <= length:
+        raise VaultError(f"column must be from 0 to {length}, the length of that line.")
+    if not rest:
+        if window.offset:
+            remark(f"offset={window.offset} is past the end: there are {len(lines)} lines.")
+        return ""
+    first = rest[0] = rest[0][column:]
+    if window.budget and len(part := fitting(first, window.budget)) < len(first):
+        remark(
+            f"The line is cut after {column + len(part)} of its {length} characters; more exist. "
+            f"Continue with offset={window.offset} and column={column + len(part)}."
+        )
+        return part
+    if column:
+        # Alone, so that the next page is not asked for with this column.
+        if len(rest) > 1:
+            remark(f"More lines exist. Continue with offset={window.offset + 1} and column=0.")
+        return first
+    return "".join(window.page(rest, lambda: len(lines), json_length))
+
+
+@tool("notes")
+def outline_note(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
+    """A note's properties, tags and headings with their lines."""
+    window = Window(offset, None)
+    found = vault.text(find_note(vault, path)[0], lenient=True)
+    note = parse_note(found.text)
+    if note.frontmatter_problem:
+        remark(note.frontmatter_problem)
+    outline = present(
+        path=found.path,
+        properties=_if_it_fits("properties", note.properties),
+        tags=_if_it_fits("tags", note.tags),
+    )
+    if window.budget:
+        window.budget -= len(to_json(outline))
+    headings = (
+        {"line": heading.line, "level": heading.level, "text": heading.text[:1000]}
+        for heading in note.headings[offset:]
+    )
+    return outline | {"headings": window.page(headings, lambda: len(note.headings))}
+
+
+def _if_it_fits(name: str, value: object) -> object:
+    budget = current_call().budget
+    if budget and len(to_json(value)) > budget * 0.4:
+        remark(f"The {name} are too long to show here. Use read_note, or the {name} view in SQL.")
+        return None
+    return value
