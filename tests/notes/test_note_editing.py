@@ -1,0 +1,161 @@
+import codecs
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import call, reply
+from vaultindex.errors import VaultError
+
+NOTE = "---\nstatus: draft # why\n---\n# A\n\n- one\n- two\n\n# B\n\nCafe\u0301 one\n"
+
+
+@pytest.fixture
+def vault(make_vault):
+    return make_vault({"n.md": NOTE})
+
+
+def on_disk(vault, path="n.md"):
+    return (vault.root / path).read_bytes().decode()
+
+
+def test_create_writes_properties_and_folders_and_is_indexed(vault):
+    properties = {"tags": ["a"], "due": "2026-04-01", "up": "[[n]]"}
+    made = call(vault, "create_note", path="x/New", content="text\n", properties=properties)
+    assert made == {"path": "x/New.md", "etag": call(vault, "read_note", path="New")["etag"]}
+    assert on_disk(vault, "x/New.md") == '---\ntags: [a]\ndue: 2026-04-01\nup: "[[n]]"\n---\ntext\n'
+    assert call(vault, "note_links", path="n")["backlinks"][0]["path"] == "x/New.md"
+
+
+@pytest.mark.parametrize("path", ["n.md", "N.md", "CON", "a: b?", "../x", ".obsidian/x", "x" * 400])
+def test_create_never_overwrites_and_refuses_unsafe_names(vault, path):
+    with pytest.raises(VaultError):
+        call(vault, "create_note", path=path, content="new")
+    assert [file.name for file in vault.root.rglob("*.md")] == ["n.md"]
+    assert on_disk(vault) == NOTE
+
+
+def test_secrets_are_kept_out_of_names_text_and_properties(vault):
+    key = "ghp_" + "a1B2" * 9
+    made = reply(vault, "create_note", path=key, content=key, properties={"password": "two words"})
+    path = made.value["path"]
+    call(vault, "edit_note", path=path, operation="set_properties", properties={"note": key})
+    assert made.remarks
+    assert key not in path + on_disk(vault, path)
+    hidden = "[redacted-secret]"
+    outline = call(vault, "outline_note", path=path)
+    assert outline["properties"] == {"password": hidden, "note": hidden}
+
+
+@pytest.mark.parametrize(
+    ("args", "old", "new", "removed"),
+    [
+        ({"operation": "append", "heading": "A", "content": "- x"}, "two\n", "two\n- x\n", None),
+        ({"operation": "prepend", "heading": "A", "content": "- x"}, "- one", "- x\n- one", None),
+        ({"operation": "prepend", "content": "x"}, "# A", "x\n\n# A", None),
+        ({"heading": "A", "content": "x"}, "- one\n- two\n", "x\n", "- one\n- two\n"),
+        ({"heading": "A", "content": "# A\n\nx\n\n"}, "- one\n- two\n", "x\n", "- one\n- two\n"),
+        ({"find": "Café", "content": "Bar"}, "Cafe\u0301", "Bar", "Cafe\u0301"),
+        ({"find": "one", "heading": "A", "content": "1"}, "- one", "- 1", "one"),
+        ({"find": "- two\n", "content": ""}, "- two\n", "", "- two\n"),
+        (
+            {"operation": "set_properties", "properties": {"status": None}},
+            *("status: draft # why\n", "", "status: draft # why\n"),
+        ),
+    ],
+)
+def test_an_edit_returns_what_it_removed(vault, args, old, new, removed):
+    result = call(vault, "edit_note", **{"path": "n", "operation": "replace"} | args)
+    assert on_disk(vault) == NOTE.replace(old, new)
+    assert result.get("removed") == removed
+    assert result["etag"] == call(vault, "read_note", path="n")["etag"]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ({"find": "one"}, "lines 6 and 11"),
+        ({"find": "three"}, "not in the note"),
+        ({"find": "", "heading": "A"}, "`find` is empty"),
+        ({"find": "two", "etag": "stale"}, "has changed"),
+        ({"find": "two", "content": None}, "needs `content`"),
+        ({}, "`etag`"),
+        ({"heading": "C"}, "no heading"),
+        ({"operation": "append", "find": "two"}, "does not take `find`"),
+        ({"operation": "append", "content": " \n"}, "empty"),
+        ({"operation": "append", "path": "missing"}, "missing.md"),
+    ],
+)
+def test_an_unclear_edit_writes_nothing(vault, args, message):
+    with pytest.raises(VaultError, match=message):
+        call(vault, "edit_note", **{"path": "n", "operation": "replace", "content": "x"} | args)
+    assert on_disk(vault) == NOTE
+
+
+def test_a_wholly_replaced_or_deleted_note_is_in_the_trash(vault):
+    etag = call(vault, "read_note", path="n")["etag"]
+    replaced = call(vault, "edit_note", path="n", operation="replace", content="new", etag=etag)
+    deleted = call(vault, "delete_note", path="n")
+    assert [on_disk(vault, result["trash"]) for result in (replaced, deleted)] == [NOTE, "new"]
+    assert vault.rows("SELECT path FROM notes") == []
+
+
+def test_removed_text_too_long_for_the_reply_is_in_the_trash(make_vault):
+    text = "# A\n" + "line\n" * 10_000
+    vault = make_vault({"n.md": text})
+    result = call(vault, "edit_note", path="n", operation="replace", heading="A", content="x")
+    assert "removed" not in result
+    assert (on_disk(vault), on_disk(vault, result["trash"])) == ("# A\nx\n", text)
+
+
+LINES = [
+    "",
+    "text  ",
+    "- item",
+    "\t- [ ] 📅 task",
+    "### Sub",
+    "> quote",
+    "e\u0301\x0c\u2028",
+    "| a |",
+]
+EDITS = [
+    {"operation": "append", "content": "NEW\nNEW"},
+    {"operation": "append", "content": "- NEW", "heading": "Target"},
+    {"operation": "prepend", "content": "NEW"},
+    {"operation": "prepend", "content": "NEW", "heading": "Target"},
+    {"operation": "replace", "content": "NEW\nNEW", "heading": "Target"},
+    {"operation": "replace", "content": "NEW\nNEW", "find": "OLD\nOLD"},
+    {"operation": "set_properties", "properties": {"status": "NEW"}},
+]
+
+
+@settings(max_examples=100)
+@given(data=st.data(), edit=st.sampled_from(EDITS), bom=st.sampled_from([b"", codecs.BOM_UTF8]))
+def test_every_operation_leaves_every_other_byte_alone(vault, data, edit, bom):
+    filler = st.lists(st.sampled_from(LINES), max_size=3)
+    lines = ["---", "zip: 01234 # c", "status: OLD", "at:  '12:30'", "---", *data.draw(filler)]
+    lines += ["## Target", "OLD", "OLD", *data.draw(filler), "## Next", *data.draw(filler)]
+    ends = st.sampled_from(data.draw(st.sampled_from([["\n"], ["\r\n"], ["\n", "\r\n"]])))
+    text = "".join(line + data.draw(ends) for line in lines) + data.draw(st.sampled_from(["", "z"]))
+    file, old = vault.root / "n.md", bom + text.encode()
+    file.write_bytes(old)
+    file.chmod(0o640)
+    mode = file.stat().st_mode
+
+    removed = call(vault, "edit_note", path="n", **edit).get("removed", "").encode()
+
+    new = file.read_bytes()
+    start = old.index(removed) if removed else len(os.path.commonprefix([old, new]))
+    before, after = old[:start], old[start + len(removed) :]
+    added = new[start : len(new) - len(after)]
+    assert new == before + added + after
+    assert start > len(bom)
+    assert b"NEW" in added
+    assert set(added.split()) <= {b"NEW", b"-", b"status:"}
+    assert (b"OLD" in removed) == (edit["operation"] in ("replace", "set_properties"))
+    assert b"Next" not in removed
+    assert b"at:" not in removed
+    if old.count(b"\r\n") in (0, old.count(b"\n")):
+        assert added.count(b"\r\n") == (added.count(b"\n") if b"\r" in old else 0)
+    assert file.stat().st_mode == mode

@@ -1,0 +1,112 @@
+"""`edit_note`'s operations as pure functions of a note's text."""
+
+from collections import Counter
+from typing import NamedTuple
+from unicodedata import normalize
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.frontmatter import split_frontmatter
+from vaultindex.markdown.frontmatter_edit import set_properties
+from vaultindex.markdown.lines import line_end_of, splice, split_lines, with_lf
+from vaultindex.markdown.sections import content_lines, continues, find_section, gap_before
+
+
+class Edited(NamedTuple):
+    text: str
+    removed: str = ""
+
+
+def prepend(text: str, content: str, heading: str | None) -> Edited:
+    """Put `content` first in a section, or first after the frontmatter."""
+    lines, block = split_lines(text), content_lines(content)
+    if not block:
+        raise VaultError("There is nothing to add: the content is empty.")
+    frontmatter = split_frontmatter(text)
+    start, stop = frontmatter.lines if frontmatter else 0, len(lines)
+    if heading:
+        section = find_section(text, heading)
+        start, stop = section.start, section.stop
+    at, end = _filled(lines, start, stop)
+    if at == end:
+        block += gap_before(lines, at)
+    elif not continues(block, lines[at]):
+        block.append("")
+    return Edited(splice(text, at, at, block))
+
+
+def replace_section(text: str, content: str, heading: str) -> Edited:
+    """Replace what is under a heading, subsections included. The blank lines around it stay."""
+    lines, block = split_lines(text), content_lines(content)
+    section = find_section(text, heading)
+    title = [line.strip() for line in lines[section.heading.line - 1 : section.start]]
+    if [line.strip() for line in block[: len(title)]] == title:
+        # read_note gives a section with its heading, and callers send it back that way.
+        block = content_lines("\n".join(block[len(title) :]))
+    start, stop = _filled(lines, section.start, section.stop)
+    new_lines = block + gap_before(lines, stop) if block else []
+    return Edited(splice(text, start, stop, new_lines), "".join(lines[start:stop]))
+
+
+def replace_found(text: str, content: str, find: str, heading: str | None) -> Edited:
+    """Replace the one occurrence of `find`, whatever its line ends and the form of its accents."""
+    start, stop = 0, len(text)
+    if heading:
+        lines, section = split_lines(text), find_section(text, heading)
+        start, stop = (sum(map(len, lines[:n])) for n in (section.heading.line - 1, section.stop))
+    scope, find = with_lf(text[start:stop]), with_lf(find)
+    spellings = {find, normalize("NFC", find), normalize("NFD", find)}
+    found = sorted((at, at + len(s)) for s in spellings for at in _first_two(scope, s))
+    if not found:
+        raise VaultError(
+            f'"{find[:200]}" is not in the {"section" if heading else "note"}. '
+            "Read it again, and copy the text exactly."
+        )
+    if found[0][0] != found[-1][0]:
+        first, last = (_line_at(text, _offset_in(text, start, found[n][0])) for n in (0, -1))
+        raise VaultError(
+            f'"{find[:200]}" occurs more than once, as on lines {first} and {last}. '
+            "Add the text around it, or give a heading."
+        )
+    start, stop = (_offset_in(text, start, at) for at in found[-1])
+    return Edited(text[:start] + in_line_ends_of(text, content) + text[stop:], text[start:stop])
+
+
+def change_properties(text: str, properties: dict[str, object]) -> Edited:
+    edited = set_properties(text, properties)
+    old, new = (split_frontmatter(version) for version in (text, edited))
+    if not (old and new):
+        return Edited(edited)
+    kept = Counter(split_lines(new.source))
+    removed = []
+    for line in split_lines(old.source):
+        kept[line] -= 1
+        if kept[line] < 0:
+            removed.append(line)
+    return Edited(edited, "".join(removed))
+
+
+def _filled(lines: list[str], start: int, stop: int) -> tuple[int, int]:
+    """`start` and `stop` without the blank lines at both ends."""
+    filled = [index for index in range(start, stop) if lines[index].strip()]
+    return (filled[0], filled[-1] + 1) if filled else (start, start)
+
+
+def _first_two(text: str, part: str) -> list[int]:
+    first = text.find(part)
+    return [at for at in (first, text.find(part, first + 1)) if at >= 0]
+
+
+def _offset_in(text: str, start: int, count: int) -> int:
+    """The offset `count` characters after `start`, counting each CRLF as one."""
+    while (pair := text.find("\r\n", start, start + count + 1)) >= 0:
+        count -= pair - start + 1
+        start = pair + 2
+    return start + count
+
+
+def _line_at(text: str, offset: int) -> int:
+    return with_lf(text[:offset]).count("\n") + 1
+
+
+def in_line_ends_of(text: str, content: str) -> str:
+    return with_lf(content).replace("\n", line_end_of(text))
