@@ -1,0 +1,104 @@
+"""Read JSON that has comments and trailing commas, and set one value without reformatting it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.lines import line_end_of
+
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*+|/\*.*?\*/)|/\*.*", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
+_BETWEEN_TOKENS = re.compile(r"[\s,:]*+")
+_INDENT = re.compile(r'^[ \t]++(?=")', re.MULTILINE)
+_decode_at = json.JSONDecoder().raw_decode
+
+
+class _Member(NamedTuple):
+    key: str
+    key_start: int
+    start: int
+    stop: int
+
+
+def loads(text: str) -> Any:
+    """A file with nothing but comments counts as an empty object."""
+    strict = _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
+    try:
+        return json.loads(strict) if strict.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise VaultError(f"it is not valid JSON ({error})") from None
+
+
+def set_value(text: str, path: Sequence[str], value: object) -> str:
+    """Set `path` in a document that `loads` reads as an object, making any object on the way."""
+    end = line_end_of(text)
+    if not _blank(_COMMENT, text).strip():
+        text += ("" if text[-1:] in "\r\n" else end) + "{}" + end
+    code = _blank(_COMMENT, text)
+    strict = _blank(_TRAILING_COMMA, code)
+    first_indent = _INDENT.search(code)
+    step = first_indent[0] if first_indent else "  "
+    opening = strict.index("{")
+    for depth, key in enumerate(path, 1):
+        members = list(_members(strict, opening))
+        member = next((member for member in reversed(members) if member.key == key), None)
+        if member is None or depth == len(path) or strict[member.start] != "{":
+            break
+        opening = member.start
+    for outer in reversed(path[depth:]):
+        value = {outer: value}
+
+    def render(indent: str | None) -> str:
+        rendered = json.dumps(value, ensure_ascii=False, indent=None if indent is None else step)
+        return rendered.replace("\n", end + (indent or ""))
+
+    if member:
+        has_lines = "\n" in text[member.start : member.stop]
+        new = render(_indent_at(text, member.key_start) if has_lines else None)
+        return text[: member.start] + new + text[member.stop :]
+
+    last = members[-1].stop if members else opening + 1
+    closing = strict.index("}", last)
+    has_comma = "," in code[last:closing]
+    between = text[last:closing].rstrip()
+    after = text[last + len(between) :]
+    on_own_line = "\n" in text[last + len(between) : closing]
+    outer_indent = _indent_at(text, opening)
+    name = json.dumps(key)
+    if members and not on_own_line:
+        new = f" {name}: {render(None)}"
+    else:
+        is_lined_up = members and "\n" in text[opening : members[-1].key_start]
+        indent = _indent_at(text, members[-1].key_start) if is_lined_up else outer_indent + step
+        new = f"{end}{indent}{name}: {render(indent)}"
+        after = after if on_own_line else end + outer_indent + after
+    separator = "," if members and not has_comma else ""
+    return text[:last] + separator + between + new + "," * has_comma + after
+
+
+def _blank(pattern: re.Pattern[str], text: str) -> str:
+    """Spaces in place of the pattern's group, so that offsets and line numbers hold."""
+    return pattern.sub(lambda at: re.sub("[^\r\n]", " ", at[1]) if at[1] else at[0], text)
+
+
+def _members(strict: str, opening: int) -> Iterator[_Member]:
+    key_start = _next_token(strict, opening + 1)
+    while strict[key_start] != "}":
+        key, key_stop = _decode_at(strict, key_start)
+        start = _next_token(strict, key_stop)
+        _, stop = _decode_at(strict, start)
+        yield _Member(key, key_start, start, stop)
+        key_start = _next_token(strict, stop)
+
+
+def _next_token(strict: str, position: int) -> int:
+    gap = _BETWEEN_TOKENS.match(strict, position)
+    return gap.end() if gap else position
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]

@@ -1,0 +1,40 @@
+"""How a program with no PATH, variables or working folder of ours starts this installation."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from vaultindex.config import Config
+from vaultindex.errors import VaultError
+
+
+def launch_command(subcommand: str) -> list[str]:
+    # A virtual environment's python is a symlink that must not be resolved.
+    # -P keeps a project's own click.py or vaultindex/ from being imported in place of ours.
+    return [os.path.abspath(sys.executable), "-P", "-m", "vaultindex", subcommand]
+
+
+def vault_arguments(vaults: Sequence[Path]) -> list[str]:
+    for vault in vaults:
+        if not vault.is_dir():
+            raise VaultError(f"The vault {vault} is not a folder.")
+    return [_storable(os.path.abspath(vault)) for vault in vaults]
+
+
+def launch_environment(config: Config) -> dict[str, str]:
+    """The variables without which another process would use another index or other folders."""
+    env = {"VAULTINDEX_CACHE_DIR": str(config.cache_dir)}
+    if config.memory_root != Config.memory_root:
+        env["OBSIDIAN_MEMORY_ROOT"] = config.memory_root
+    if config.telos_dir:
+        env["TELOS_DIR"] = str(config.telos_dir)
+    return {name: _storable(value) for name, value in env.items()}
+
+
+def _storable(path: str) -> str:
+    try:
+        path.encode()
+    except UnicodeEncodeError:
+        raise VaultError(f"{path!a} is not UTF-8, as settings files must be. Rename it.") from None
+    return path
