@@ -1,0 +1,193 @@
+"""Headings, tags, links and checkboxes, from CommonMark's events and Obsidian's additions."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import pyromark
+
+from vaultindex.markdown.links import destination_span, internal_target, wiki_span
+from vaultindex.markdown.records import Checkbox, Heading, Link, Note
+from vaultindex.markdown.spans import Cursor, Spans, comment_spans
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_WIKILINKS
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_MATH
+)
+_CHECKBOX = re.compile(
+    rb"\n([ \t>]*+)(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]|\xc2\xa0)++"
+    rb"\[[^\n][\x80-\xbf]{0,3}\](?:(?:[ \t]|\xc2\xa0)[^\n]*|(?=\n)|\Z)"
+)
+_LIST_MARKER = re.compile(rb"[ \t]*+(?:[-*+]|[0-9]{1,9}[.)])[ \t]")
+_NOT_INDENT = re.compile(rb"[^\s>]")
+_TAG = re.compile(
+    r"#(?:(?<!\S#)|(?<=\\\[#))([^\s'!\"#$%&()*+,.:;<=>?@^`{|}~\[\]\\"
+    r"\u2000-\u200c\u200e-\u206f\u2e00-\u2e7f\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f]+)"
+)
+# No link to CommonMark; a broken one to Obsidian.
+_ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
+_ATX_OPENING = re.compile(r"#{1,6}(?:[ \t]|\Z)")
+_REFERENCE_TYPES = ("Reference", "Collapsed", "Shortcut")
+
+_FoundLink = tuple[int, int, str, Literal["wiki", "markdown"], bool]
+
+
+class _Body:
+    """One pass over the events. Everything is located by byte offset."""
+
+    def __init__(self, text: str) -> None:
+        self.data = text.encode()
+        self.headings: list[tuple[int, int, int]] = []
+        self.items: list[tuple[int, int]] = []
+        self.links: list[_FoundLink] = []
+        self.tags: list[str] = []
+        self.code = Spans()
+        self._references: set[str] = set()
+        self._scan(text, 0, in_indented_list=False)
+        if self._references:
+            self._add_definitions(text)
+        for found in _ALIAS_ONLY_LINK.finditer(self.data):
+            if found.start() not in self.code:
+                self.links.append((*found.span(1), found[1].decode(), "wiki", False))
+
+    def _scan(self, text: str, base: int, in_indented_list: bool) -> None:
+        events: Iterator[tuple[Any, Any]] = pyromark.events_with_range(
+            text, options=_OPTIONS, merge_text=True
+        )
+        open_links: list[dict[str, Any]] = []
+        in_code = False
+        previous = None
+        for event, span in events:
+            if type(event) is str:
+                pass
+            elif "Text" in event:
+                if "#" in event["Text"] and not in_code and not open_links:
+                    self._add_tags(base + span["start"], base + span["end"])
+            elif "Start" in event:
+                kind = event["Start"]
+                if kind == "Item":
+                    if not in_indented_list:
+                        self.items.append((span["start"], span["end"]))
+                elif type(kind) is str:
+                    if kind == "HtmlBlock" and not in_indented_list:
+                        self.code.add(span["start"], span["end"])
+                elif link := kind.get("Link") or kind.get("Image"):
+                    open_links.append(link)
+                    span = {"end": span["start"]}  # noqa: PLW2901 - an empty label ends here
+                elif "CodeBlock" in kind:
+                    in_code = True
+                    if not in_indented_list:
+                        self._add_code_block(kind["CodeBlock"], span["start"], span["end"])
+                elif "Heading" in kind and not in_indented_list:
+                    level = int(kind["Heading"]["level"][1])
+                    self.headings.append((span["start"], span["end"], level))
+            elif "End" in event:
+                kind = event["End"]
+                if kind == "CodeBlock":
+                    in_code = False
+                elif kind in ("Link", "Image") and previous:
+                    self._add_link(
+                        open_links.pop(),
+                        kind == "Image",
+                        *(base + span["start"], base + previous["end"], base + span["end"]),
+                    )
+            elif not in_indented_list and (
+                "Code" in event or "InlineHtml" in event or "DisplayMath" in event
+            ):
+                self.code.add(span["start"], span["end"])
+            previous = span
+
+    def _add_code_block(self, kind: object, start: int, end: int) -> None:
+        if kind == "Indented" and _LIST_MARKER.match(self.data, start):
+            # A list indented too deeply for CommonMark is still a list to its author.
+            while self.data[start] in b" \t":
+                start += 1
+            self._scan(self.data[start:end].decode(), start, in_indented_list=True)
+        else:
+            self.code.add(start, end)
+
+    def _add_tags(self, start: int, end: int) -> None:
+        start -= self.data[start - 1 : start] == b"\\"
+        found = _TAG.findall(self.data[start:end].decode())
+        self.tags += (tag for tag in found if not tag.isdigit())
+
+    def _add_link(
+        self, link: dict[str, Any], embed: bool, start: int, label_end: int, end: int
+    ) -> None:
+        kind = link["link_type"]
+        if type(kind) is dict:
+            start, end = wiki_span(self.data, start, end)
+            if end > start:
+                self.links.append((start, end, self.data[start:end].decode(), "wiki", embed))
+        elif target := internal_target(link["dest_url"]):
+            if kind == "Inline":
+                span = destination_span(self.data, self.data.find(b"](", label_end) + 2, end - 1)
+                self.links.append((*span, target, "markdown", embed))
+            elif kind in _REFERENCE_TYPES:
+                self._references.add(link["id"].casefold())
+
+    def _add_definitions(self, text: str) -> None:
+        """A reference link counts where its target is written: at its definition."""
+        for label, found in pyromark.reference_definitions(text, options=_OPTIONS).items():
+            target = internal_target(found["dest"])
+            if target and label.casefold() in self._references:
+                start, end = found["span"]["start"], found["span"]["end"]
+                span = destination_span(self.data, self.data.find(b"]:", start) + 2, end)
+                self.links.append((*span, target, "markdown", False))
+
+
+def read_body(note: Note, text: str) -> None:
+    """Add to `note` what its body, `text`, holds."""
+    body = _Body(text)
+    comments = comment_spans(body.data, body.code)
+    note.tags += body.tags
+    note.headings += _headings(body, comments, note.body_line)
+    note.checkboxes += _checkboxes(body, comments, note)
+    cursor = Cursor(body.data, note.body_line)
+    for start, end, target, style, embed in sorted(body.links):
+        column = cursor.column(start)
+        stop = column + len(body.data[start:end].decode())
+        note.links.append(Link(cursor.line(start), target, style, embed, False, column, stop))
+
+
+def _headings(body: _Body, comments: Spans, first_line: int) -> Iterator[Heading]:
+    cursor = Cursor(body.data, first_line)
+    for start, end, level in body.headings:
+        if start in comments:
+            continue
+        lines = body.data[start:end].decode().strip().split("\n")
+        if len(lines) > 1:
+            text = " ".join(line.strip(" \t>") for line in lines[:-1])
+        else:
+            text = _ATX_OPENING.sub("", lines[0], 1).strip()
+            unclosed = text.rstrip("#")
+            text = unclosed.rstrip() if unclosed[-1:] in " \t" else text
+        line = cursor.line(start)
+        yield Heading(line, level, text, line + len(lines) - 1)
+
+
+def _checkboxes(body: _Body, comments: Spans, note: Note) -> Iterator[Checkbox]:
+    data = body.data
+    lines, item_lines = Cursor(data, note.body_line), Cursor(data, note.body_line)
+    items, headings = body.items[::-1], note.headings[::-1]
+    open_items: list[tuple[int, int]] = []
+    heading = None
+    # A pattern that starts with a newline is found much faster than one that starts with ^.
+    for found in _CHECKBOX.finditer(b"\n" + data):
+        marker = found.end(1) - 1
+        if marker in body.code or marker in comments:
+            continue
+        line = lines.line(marker)
+        while headings and headings[-1].line < line:
+            heading = headings.pop().text
+        while items and items[-1][0] < marker:
+            # An item's range can start before its marker, even on the line before.
+            first = _NOT_INDENT.search(data, items[-1][0])
+            if not first or first.start() >= marker:
+                break
+            open_items.append((item_lines.line(first.start()), items.pop()[1]))
+        while open_items and open_items[-1][1] <= marker:
+            open_items.pop()
+        parent = open_items[-1][0] if open_items else None
+        yield Checkbox(line, found[0][1:].decode(), parent, heading)

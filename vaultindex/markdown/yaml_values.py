@@ -1,0 +1,92 @@
+"""YAML to JSON values. `no`, `12:30`, `01234` and dates stay the text that was typed."""
+
+import re
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+from vaultindex.errors import VaultError
+
+MAX_SIZE = 1 << 20
+MAX_DEPTH = 100
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_WORDS = {
+    spelling: value
+    for word, value in (("true", True), ("false", False), ("null", None), ("~", None), ("", None))
+    for spelling in (word, word.title(), word.upper())
+}
+_TOO_LARGE = "The frontmatter is over the limit of 1 MB, with its aliases expanded."
+_TOO_DEEP = f"The frontmatter is nested deeper than the limit of {MAX_DEPTH} levels."
+
+
+class _Loader(yaml.CBaseLoader):
+    size_left = MAX_SIZE
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        return self._value(node, 0)
+
+    def _value(self, node: yaml.Node, depth: int) -> Any:
+        is_scalar = isinstance(node, yaml.ScalarNode)
+        self.size_left -= len(node.value) or 1
+        if self.size_left < 0:
+            raise VaultError(_TOO_LARGE)
+        if is_scalar:
+            return node.value if node.style else _plain(node.value)  # type: ignore[attr-defined]
+        if depth >= MAX_DEPTH:
+            raise VaultError(_TOO_DEEP)
+        if isinstance(node, yaml.SequenceNode):
+            return _bare_wikilink(node) or [self._value(item, depth + 1) for item in node.value]
+        mapping = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(
+                    problem="found {{...}} without quotes", problem_mark=key.start_mark
+                )
+            self.size_left -= len(key.value)
+            mapping[key.value] = self._value(value, depth + 1)
+        return mapping
+
+
+def _plain(text: str) -> str | int | float | bool | None:
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number[1] else int(text)
+    return _WORDS.get(text, text)
+
+
+def _bare_wikilink(node: yaml.SequenceNode) -> str | None:
+    """`[[Note]]` without quotes is a list in a list to YAML, and a link to its author."""
+    inner = node.value[0] if node.flow_style and len(node.value) == 1 else None
+    if isinstance(inner, yaml.SequenceNode) and len(inner.value) == 1:
+        name = inner.value[0]
+        if isinstance(name, yaml.ScalarNode) and not name.style and len(name.value) < 1000:
+            return f"[[{name.value}]]"
+    return None
+
+
+def _check_depth(source: str) -> None:
+    """The C loader recurses without a limit, so deep nesting would crash the process."""
+    depth = 0
+    for event in yaml.parse(source, Loader=yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise VaultError(_TOO_DEEP)
+
+
+def load_mapping(source: str) -> dict[str, Any]:
+    if len(source.encode()) > MAX_SIZE:
+        raise VaultError(_TOO_LARGE)
+    try:
+        if len(source) > 1000:
+            _check_depth(source)
+        value = YAMLHandler().load(source, Loader=_Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" on line {mark.line + 2}" if mark else ""
+        cause = getattr(error, "problem", None) or getattr(error, "reason", "")
+        raise VaultError(f"The frontmatter is not valid YAML{where}: {cause}.") from error
+    if not isinstance(value, dict | None):
+        raise VaultError("The frontmatter is not a set of `key: value` lines.")
+    return value or {}
