@@ -1,0 +1,104 @@
+"""Writes that leave a file wholly old or wholly new, whenever they are cut short."""
+
+import errno
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vaultindex.files.reading import etag_of, read_bytes
+
+
+def replace_file(file: Path, data: bytes, expected: bytes | None = None) -> bool:
+    """Write `file`, keeping its mode. With `expected`, only if it still holds those bytes."""
+    with _temporary(file, data, like=file) as temporary:
+        if expected is not None:
+            try:
+                if read_bytes(file)[0] != expected:
+                    return False
+            except FileNotFoundError:
+                return False
+        _replace(temporary, file)
+    _sync_folder(file.parent)
+    return True
+
+
+def create_file(file: Path, data: bytes, like: Path | None = None) -> None:
+    """Raises FileExistsError rather than overwrite. A copy gets the mode of `like`."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with _temporary(file, data, like) as temporary:
+        try:
+            os.link(temporary, file)
+        except OSError:
+            # FAT and many network shares have no hard links.
+            _rename_to_free_name(temporary, file)
+    _sync_folder(file.parent)
+
+
+def move_file(file: Path, to: Path) -> None:
+    """Raises FileExistsError rather than overwrite."""
+    to.parent.mkdir(parents=True, exist_ok=True)
+    _rename_to_free_name(file, to)
+    for folder in {file.parent, to.parent}:
+        _sync_folder(folder)
+
+
+def _rename_to_free_name(file: Path, to: Path) -> None:
+    # Where letter case is ignored, a file's new spelling seems taken by the file itself.
+    if os.path.lexists(to) and (to.name in os.listdir(to.parent) or not file.samefile(to)):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(to))
+    _replace(file, to)
+
+
+@contextmanager
+def _temporary(file: Path, data: bytes, like: Path | None) -> Iterator[Path]:
+    # Hidden, and named after the file, so that the next write clears what a killed one left.
+    temporary = file.with_name(f".vaultindex-{etag_of(os.fsencode(file.name))}.tmp")
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(temporary, "xb") as opened:
+            if like and like.exists():
+                _copy_access(like, temporary)
+            opened.write(data)
+            opened.flush()
+            os.fsync(opened.fileno())
+        yield temporary
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _copy_access(file: Path, temporary: Path) -> None:
+    status = file.stat()
+    # Only root may give a file away, and some file systems have neither owners nor modes.
+    if sys.platform != "win32":
+        for owner in (status.st_uid, -1):
+            with suppress(OSError):
+                os.chown(temporary, owner, status.st_gid)
+                break
+    with suppress(PermissionError):
+        shutil.copystat(file, temporary)
+        os.utime(temporary)
+
+
+def _replace(file: Path, to: Path) -> None:
+    # On Windows, scanners and sync clients hold files open for a moment.
+    for pause in (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            os.replace(file, to)
+            return
+        time.sleep(pause)
+    os.replace(file, to)
+
+
+def _sync_folder(folder: Path) -> None:
+    # The change is made by now, so nothing here may fail the call. Windows cannot open a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,156 @@
+"""Which files belong to the vault: not hidden, not ignored, and not behind a link."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultindex.errors import VaultError
+from vaultindex.files.paths import (
+    finds_other_spellings,
+    is_note,
+    is_utf8,
+    join,
+    name_behind_placeholder,
+    placeholder_of,
+)
+from vaultindex.files.reading import UNSETTLED, stamp_of
+from vaultindex.files.settings import Settings
+
+ATTACHMENT = 1
+"""The stamp of every attachment, as only its name is kept."""
+
+
+class Listing(NamedTuple):
+    folder: str
+    stamps: dict[str, int] | None
+    """By file name; None if the folder cannot be read."""
+    problems: dict[str, str]
+
+
+def root_identity(root: Path) -> tuple[int, int]:
+    try:
+        status = os.stat(root)
+    except OSError as error:
+        raise VaultError(
+            f"The vault {root} cannot be opened: {error.strerror}. Check the path and its drive."
+        ) from error
+    if not stat.S_ISDIR(status.st_mode):
+        raise VaultError(f"The vault {root} is a file. Give the folder that holds the notes.")
+    return status.st_dev, status.st_ino
+
+
+class Tree:
+    """A short-lived view: it remembers what it has learnt about folders."""
+
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self._root = root
+        self._prefix = os.path.join(root, "")
+        self._settings = settings
+        self.is_folder = lru_cache(maxsize=256)(self._is_folder)
+        self._names = lru_cache(maxsize=16)(self._list_names)
+
+    def _is_folder(self, path: str) -> bool:
+        if not path:
+            return True
+        status = self._status(path, is_folder=True)
+        return bool(status and stat.S_ISDIR(status.st_mode) and not _is_junction(status))
+
+    def stamp(self, path: str) -> int | None:
+        """None if the vault has no such file."""
+        if "." not in path.rpartition("/")[2]:
+            return None
+        try:
+            status = self._status(path, is_folder=False)
+        except OSError:
+            return UNSETTLED
+        if status and stat.S_ISREG(status.st_mode):
+            return stamp_of(status) if is_note(path) else ATTACHMENT
+        if not status and self._admits(path, False) and self.is_evicted(path):
+            return UNSETTLED if is_note(path) else ATTACHMENT
+        return None
+
+    def is_evicted(self, path: str) -> bool:
+        return os.path.lexists(self._prefix + placeholder_of(path))
+
+    def _admits(self, path: str, is_folder: bool) -> bool:
+        folder, _, name = path.rpartition("/")
+        return (
+            not name.startswith(".")
+            and is_utf8(name)
+            and not self._settings.ignores(path, is_folder)
+            and self.is_folder(folder)
+        )
+
+    def _status(self, path: str, is_folder: bool) -> os.stat_result | None:
+        if not self._admits(path, is_folder):
+            return None
+        try:
+            status = os.lstat(self._prefix + path)
+            folder, _, name = path.rpartition("/")
+            return None if self._blurs_names and name not in self._names(folder) else status
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            if is_folder:
+                return None
+            raise
+
+    @cached_property
+    def _blurs_names(self) -> bool:
+        return finds_other_spellings(self._root)
+
+    def _list_names(self, folder: str) -> frozenset[str]:
+        return frozenset(os.listdir(self._prefix + folder))
+
+    def walk(self, top: str, before_listing: Callable[[str], None]) -> Iterator[Listing]:
+        folders = [top]
+        while folders:
+            folder = folders.pop()
+            before_listing(folder)
+            try:
+                yield self._list(folder, folders)
+            except (FileNotFoundError, NotADirectoryError):
+                root_identity(self._root)
+            except OSError as error:
+                problem = f"The folder cannot be read: {error.strerror}."
+                if not folder:
+                    raise VaultError(f"{self._root}: {problem} Check its permissions.") from error
+                yield Listing(folder, None, {folder: problem})
+
+    def _list(self, folder: str, subfolders: list[str]) -> Listing:
+        stamps: dict[str, int] = {}
+        problems: dict[str, str] = {}
+        ignores = self._settings.ignores
+        prefix = join(folder, "")
+        with os.scandir(self._prefix + folder) as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == ".":
+                    name = name_behind_placeholder(name)
+                    if name[0] != "." and (stamp := self.stamp(prefix + name)) is not None:
+                        stamps[name] = stamp
+                    continue
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if ignores(prefix + name, is_folder):
+                    continue
+                if not is_utf8(name):
+                    if is_folder or is_note(name):
+                        shown = prefix + os.fsencode(name).decode(errors="backslashreplace")
+                        problems[shown] = "The name is not UTF-8. Rename it."
+                elif is_folder:
+                    if os.name == "posix" or not _is_junction(entry.stat(follow_symlinks=False)):
+                        subfolders.append(prefix + name)
+                elif "." in name and entry.is_file(follow_symlinks=False):
+                    try:
+                        stamps[name] = stamp_of(entry.stat()) if is_note(name) else ATTACHMENT
+                    except OSError:
+                        stamps[name] = UNSETTLED
+        return Listing(folder, stamps, problems)
+
+
+def _is_junction(status: os.stat_result) -> bool:
+    """Windows' other kind of link to a folder."""
+    return getattr(status, "st_reparse_tag", 0) == 0xA0000003
