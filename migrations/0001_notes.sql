@@ -8,7 +8,7 @@ CREATE TABLE files (
     name TEXT NOT NULL,         -- as on disk, with the extension
     path TEXT GENERATED ALWAYS AS (iif(folder = '', name, folder || '/' || name)),
     path_key TEXT NOT NULL,     -- the path, case-folded
-    name_key TEXT NOT NULL,     -- the name, case-folded
+    name_key TEXT NOT NULL,     -- the name, case-folded, without .md
     is_note INTEGER NOT NULL,   -- attachments are known by name only, so that links resolve
     stamp INTEGER NOT NULL,     -- of size, times and inode; 0 when they cannot be trusted yet
     digest INTEGER,             -- of the bytes

@@ -1,0 +1,217 @@
+"""Connections to one vault's index, which is made anew whenever it is missing or corrupt."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from vaultindex.errors import VaultError
+from vaultindex.files.locking import folder_lock
+from vaultindex.files.paths import safe_name
+from vaultindex.files.reading import etag_of
+from vaultindex.index import schema
+
+Result = TypeVar("Result")
+
+BUSY_SECONDS = 5
+_BROKEN = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_SYSTEM_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+)
+_CACHE_ADVICE = "Set VAULTINDEX_CACHE_DIR to a writable local folder with free space."
+
+
+class Database:
+    def __init__(self, root: Path, cache_dir: Path) -> None:
+        name = safe_name(os.fsencode(root.name).decode(errors="ignore"), 24).replace(" ", "-")
+        self.folder = cache_dir / f"{name}-{etag_of(os.fsencode(root))[:12]}"
+        self.path = self.folder / "index.db"
+        cache = Path(os.path.realpath(cache_dir))
+        if cache.is_relative_to(root) and not any(
+            part.startswith(".") for part in cache.relative_to(root).parts
+        ):
+            raise VaultError(
+                f"The cache folder {cache_dir} is inside the vault. "
+                "Set VAULTINDEX_CACHE_DIR to a folder outside it."
+            )
+        self._lock = threading.Lock()
+        self._idle: list[sqlite3.Connection] = []
+        self._idle_inode: int | None = None
+
+    def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Lend `work` a connection. After corruption it runs again, on an empty index."""
+        retries = 3
+        while True:
+            inode = self.inode()
+            try:
+                inode = inode or self._create()
+                with self._lend(inode) as db:
+                    return work(db)
+            except (sqlite3.DatabaseError, schema.NotAnIndex) as error:
+                code = getattr(error, "sqlite_errorcode", 0)
+                broken = (
+                    code & 0xFF in _BROKEN
+                    or code == sqlite3.SQLITE_IOERR_SHORT_READ
+                    or isinstance(error, schema.NotAnIndex)
+                    or str(error).startswith(("no such table", "vtable constructor failed"))
+                    or self.inode() != inode
+                )
+                if not broken and code & 0xFF not in _SYSTEM_FAULTS:
+                    raise
+                if not broken or not retries:
+                    raise VaultError(
+                        f"The index {self.path} cannot be used: {error}. {_CACHE_ADVICE}"
+                    ) from error
+                retries -= 1
+                self._create(replacing=inode)
+
+    def discard(self) -> None:
+        self._create(replacing=self.inode())
+
+    def close(self) -> None:
+        with self._lock:
+            self._close_idle()
+
+    def connect_read_only(self) -> sqlite3.Connection:
+        return self._open("ro")
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self._files()[:2] if file.exists())
+
+    def make_folder(self) -> None:
+        with self.explaining():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise VaultError(
+                f"The index in {self.folder} cannot be written: {error.strerror}. {_CACHE_ADVICE}"
+            ) from error
+
+    def _files(self) -> list[Path]:
+        return [Path(f"{self.path}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+    def inode(self) -> int | None:
+        """None for a file that is missing or was cut to nothing."""
+        # Only ever stat it: closing a descriptor would drop SQLite's POSIX locks.
+        with suppress(OSError):
+            status = os.stat(self.path)
+            if status.st_size:
+                return status.st_ino
+        return None
+
+    def _create(self, replacing: int | None = None) -> int | None:
+        self.make_folder()
+        with self.explaining(), folder_lock(self.folder):
+            if self.inode() in (None, replacing):
+                self.close()
+                # Live connections keep the old files; a new index must share none of them.
+                for file in self._files():
+                    file.unlink(missing_ok=True)
+                draft = self.path.with_suffix(".new")
+                draft.unlink(missing_ok=True)
+                draft.touch(mode=0o600)
+                schema.create(draft)
+                draft.replace(self.path)
+            return self.inode()
+
+    @contextmanager
+    def _lend(self, inode: int | None) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            if inode != self._idle_inode:
+                self._close_idle()
+                self._idle_inode = inode
+            db = self._idle.pop() if self._idle else None
+        db = db or self._connect()
+        try:
+            yield db
+        except (sqlite3.Error, KeyboardInterrupt):
+            inode = None
+            raise
+        finally:
+            with self._lock:
+                if inode and inode == self._idle_inode:
+                    db.rollback()
+                    self._idle.append(db)
+                else:
+                    db.close()
+
+    def _close_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+        self._idle_inode = None
+
+    def _open(self, mode: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            f"{self.path.as_uri()}?mode={mode}",
+            uri=True,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        db = self._open("rw")
+        try:
+            db.executescript(
+                """PRAGMA synchronous = NORMAL;
+                PRAGMA cache_size = -8000;
+                PRAGMA journal_size_limit = 4194304;"""
+            )
+            if schema.is_behind(db):
+                with writing(db):
+                    schema.migrate(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+
+@contextmanager
+def writing(db: sqlite3.Connection, wait: bool = True) -> Iterator[None]:
+    """A write transaction. It waits for other writers for as long as they make progress."""
+    # SQLite's own waiting backs off too far for transactions that take a millisecond.
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        _begin(db, BUSY_SECONDS if wait else 0)
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+    with db:
+        yield
+
+
+class Busy(VaultError):
+    pass
+
+
+def _begin(db: sqlite3.Connection, patience: float) -> None:
+    version, since = None, time.monotonic()
+    while True:
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+        with suppress(sqlite3.OperationalError):
+            if version != (version := db.execute("PRAGMA data_version").fetchone()):
+                since = time.monotonic()
+        waited = time.monotonic() - since
+        if waited >= patience:
+            raise Busy(
+                "The index is locked by another program, such as a sqlite3 shell in a write "
+                "transaction or a stopped vaultindex process. End that, and try again."
+            )
+        time.sleep(min(0.0002 + waited / 8, 0.05))

@@ -1,0 +1,114 @@
+"""The freshness promise: before a read, the watcher catches up or the reader sweeps."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from vaultindex.config import Config
+from vaultindex.errors import VaultError
+from vaultindex.index.database import Database
+from vaultindex.index.reconcile import EVERYTHING, Progress, Reconciler
+from vaultindex.index.state import is_whole
+from vaultindex.index.watching.channel import WatcherClient
+from vaultindex.tools.call import current_call
+
+if TYPE_CHECKING:
+    from vaultindex.index.watching.watcher import Watcher
+
+Result = TypeVar("Result")
+
+_ANSWER_SECONDS = 0.25
+_ATTEMPTS = 5
+
+
+class Freshness:
+    def __init__(self, root: Path, config: Config) -> None:
+        self.database = Database(root, config.cache_dir)
+        self._reconciler = Reconciler(root, self.database, config.concurrency)
+        self._poll = config.poll
+        self._watcher: Watcher | None = None
+        self._client = WatcherClient(self.database.folder)
+        self._must_sweep = False
+        self._sweep_seconds = 0.0
+
+    def watch(self, command: str, on_progress: Progress | None) -> bool:
+        from vaultindex.index.watching.watcher import Watcher
+
+        self._watcher = Watcher(self._reconciler, command, self._poll, on_progress)
+        return self._watcher.has_role
+
+    def watcher_description(self) -> dict[str, Any] | None:
+        from vaultindex.index.watching.election import Role
+
+        self.database.make_folder()
+        with self.database.explaining():
+            return Role(self.database.folder).holder()
+
+    def close(self) -> None:
+        watcher, self._watcher = self._watcher, None
+        if watcher:
+            watcher.stop()
+        self._client.close()
+        self.database.close()
+
+    def read(self, work: Callable[[sqlite3.Connection], Result], sweep: bool) -> Result:
+        def on_snapshot(db: sqlite3.Connection) -> list[Result]:
+            db.execute("BEGIN")
+            return [work(db)] if is_whole(db) else []
+
+        progress = _waiting_caller()
+        for _ in range(_ATTEMPTS):
+            if sweep or self._must_sweep or not self._watcher_vouches(progress):
+                self.sweep(progress)
+            if results := self.database.run(on_snapshot):
+                return results[0]
+            sweep = True
+        raise VaultError(f"The index {self.database.path} keeps being reset. Try again.")
+
+    def _watcher_vouches(self, progress: Progress) -> bool:
+        if self._watcher and self._watcher.has_role:
+            return self._watcher.vouch(progress)
+        # Waiting is never worth more than the sweep that it would save.
+        return not self._poll and self._client.catch_up(max(_ANSWER_SECONDS, self._sweep_seconds))
+
+    def sweep(self, progress: Progress) -> int:
+        """Compare every file with the index; returns how many differed."""
+        owed, self._must_sweep = self._must_sweep, False
+        started = time.monotonic()
+        try:
+            count = self._reconciler.reconcile(EVERYTHING, progress)
+        except BaseException:
+            self._must_sweep |= owed
+            raise
+        if not count:
+            self._sweep_seconds = time.monotonic() - started
+        return count
+
+    def update(self, *paths: str) -> None:
+        """Index notes that were just written. The write stands whatever happens here."""
+
+        def leave_builds_to_readers(done: int, total: int) -> None:
+            raise VaultError
+
+        try:
+            self._reconciler.reconcile(paths, leave_builds_to_readers)
+        except (VaultError, OSError, sqlite3.Error):
+            self._must_sweep = True
+
+
+def _waiting_caller() -> Progress:
+    call = current_call()
+    started = time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        if call.on_progress and total:
+            call.on_progress(done, total)
+        if call.patience is not None and time.monotonic() - started > call.patience:
+            how_far = (
+                f"{done:,} of {total:,} files are done" if total else "it is listing the files"
+            )
+            raise VaultError(f"The index is still being built: {how_far}. Try again shortly.")
+
+    return progress

@@ -1,0 +1,48 @@
+"""Find notes by a name that is not spelt quite as on disk."""
+
+import sqlite3
+
+from vaultindex.files.paths import join
+from vaultindex.index.link_rows import name_key
+from vaultindex.markdown.folding import fold_accents, fold_case
+
+_SUGGESTIONS = 3
+_CANDIDATES = 300
+
+
+def notes_named(db: sqlite3.Connection, folder: str, name: str) -> list[str]:
+    """The names in `folder` that differ from `name` at most in letter case or accent form."""
+    rows = db.execute(
+        "SELECT name FROM files WHERE path_key = ? AND +folder = ?",
+        (fold_case(join(folder, name)), folder),
+    )
+    return [found for (found,) in rows]
+
+
+def similar_notes(db: sqlite3.Connection, path: str) -> list[str]:
+    """Notes of the same name elsewhere, or else of a close name."""
+    from difflib import SequenceMatcher
+
+    key = name_key(path.rpartition("/")[2])[:200]
+    select = "SELECT path, name_key FROM files WHERE is_note AND"
+    candidates = db.execute(f"{select} name_key = ? LIMIT {_CANDIDATES}", (key,)).fetchall()
+    if not candidates:
+        # A typo leaves one half of the name whole, and two leave one of its thirds.
+        step = max(1, -(-len(key) // 3))
+        first, second, third = (key[i * step : (i + 1) * step] or key for i in range(3))
+        candidates = db.execute(
+            f"""SELECT path, name_key FROM files WHERE is_note AND id IN (
+                SELECT id FROM files INDEXED BY files_by_name
+                WHERE instr(name_key, ?1) OR instr(name_key, ?2) OR instr(name_key, ?3)
+                ORDER BY (instr(name_key, ?1) > 0) + (instr(name_key, ?2) > 0)
+                    + (instr(name_key, ?3) > 0) DESC, abs(length(name_key) - ?4)
+                LIMIT {_CANDIDATES})""",
+            (first, second, third, len(key)),
+        ).fetchall()
+
+    def likeness(asked: str, found: str) -> float:
+        return SequenceMatcher(None, fold_accents(asked), fold_accents(found)).ratio()
+
+    scored = [(max(likeness(key, name), 0.6 * (key in name)), found) for found, name in candidates]
+    close = [(-score, -likeness(path, found), found) for score, found in scored if score >= 0.6]
+    return [found for *_, found in sorted(close)[:_SUGGESTIONS]]

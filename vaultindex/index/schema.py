@@ -1,0 +1,67 @@
+"""Apply the SQL files in migrations/, and refuse an index from a newer version."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultindex.errors import VaultError
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+NEWER_INDEX = (
+    "The index was made by a newer vaultindex and is left alone. Upgrade and restart this one, "
+    "or set VAULTINDEX_CACHE_DIR to another folder."
+)
+
+
+class NotAnIndex(Exception):
+    """The file is a SQLite database, but not one of ours."""
+
+
+@cache
+def migration_files() -> list[Path]:
+    package = Path(__file__).parent.parent
+    # A wheel carries the folder inside the package; a checkout has it beside.
+    return sorted(package.glob("migrations/*.sql")) or sorted(
+        package.parent.glob("migrations/*.sql")
+    )
+
+
+def is_behind(db: sqlite3.Connection) -> bool:
+    # Plain SQL, since importing sqlite-utils would take a third of a command's time.
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'").fetchall():
+        raise NotAnIndex("it has no schema")
+    rows = db.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = 'vaultindex'")
+    applied = {name for (name,) in rows}
+    known = {file.stem for file in migration_files()}
+    if applied - known:
+        raise VaultError(NEWER_INDEX)
+    return applied != known
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    from sqlite_utils import Database, Migrations
+
+    def script(file: Path) -> Callable[["Database"], None]:
+        def run(database: "Database") -> None:
+            database.executescript(file.read_text(encoding="utf-8"))
+
+        return run
+
+    migrations = Migrations("vaultindex")
+    for file in migration_files():
+        migrations(name=file.stem)(script(file))
+    migrations.apply(Database(db, execute_plugins=False, recursive_triggers=False))
+
+
+def create(file: Path) -> None:
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("PRAGMA journal_mode = OFF")
+        db.execute("BEGIN")
+        migrate(db)
+        db.commit()
+        db.execute("PRAGMA journal_mode = WAL")

@@ -1,0 +1,98 @@
+"""How a reader asks the watcher to catch up: one byte there, one byte back."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+CAUGHT_UP = b"\x06"
+SWEEP_YOURSELF = b"\x15"
+_SOCKET = "watcher.sock"
+_PORT = "watcher.port"
+
+
+def _has_unix_sockets() -> bool:
+    return hasattr(socket, "AF_UNIX")
+
+
+@contextmanager
+def _socket_address(folder: Path) -> Iterator[str]:
+    if sys.platform != "linux":
+        yield str(folder / _SOCKET)
+        return
+    # A socket's path is limited to 107 bytes; this one is short for any folder.
+    descriptor = os.open(folder, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{descriptor}/{_SOCKET}"
+    finally:
+        os.close(descriptor)
+
+
+def listen(folder: Path) -> socket.socket:
+    if not _has_unix_sockets():
+        listener = socket.create_server(("127.0.0.1", 0))
+        (folder / _PORT).write_text(str(listener.getsockname()[1]))
+        return listener
+    (folder / _SOCKET).unlink(missing_ok=True)
+    with _socket_address(folder) as address:
+        return socket.create_server(address, family=socket.AF_UNIX)
+
+
+def _connect(folder: Path, timeout: float) -> socket.socket:
+    def connected(family: int, address: Any) -> socket.socket:
+        connection = socket.socket(family)
+        try:
+            connection.settimeout(timeout)
+            connection.connect(address)
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    if not _has_unix_sockets():
+        return connected(socket.AF_INET, ("127.0.0.1", int((folder / _PORT).read_text())))
+    with _socket_address(folder) as address:
+        return connected(socket.AF_UNIX, address)
+
+
+class WatcherClient:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._connection: socket.socket | None = None
+        self._answer_owed = False
+
+    def catch_up(self, timeout: float) -> bool:
+        """False if there is no watcher, or it does not vouch for the index in time."""
+        with self._lock:
+            try:
+                self._connection = self._connection or _connect(self._folder, timeout)
+                if self._answer_owed:
+                    # A stopped watcher is waited for once, not on every call.
+                    self._receive(self._connection, 0)
+                self._connection.sendall(b"?")
+                self._answer_owed = True
+                return self._receive(self._connection, timeout) == CAUGHT_UP
+            except (TimeoutError, BlockingIOError):
+                return False
+            except (OSError, ValueError):
+                self.close()
+                return False
+
+    def _receive(self, connection: socket.socket, timeout: float) -> bytes:
+        connection.settimeout(timeout)
+        answer = connection.recv(1)
+        if not answer:
+            raise ConnectionResetError
+        self._answer_owed = False
+        return answer
+
+    def close(self) -> None:
+        connection, self._connection, self._answer_owed = self._connection, None, False
+        if connection:
+            with suppress(OSError):
+                connection.close()

@@ -1,0 +1,209 @@
+"""A vault: fresh snapshots of its index to read, and the one path by which notes change."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
+
+from vaultindex.config import Config
+from vaultindex.errors import VaultError
+from vaultindex.files import paths, writer
+from vaultindex.files.locking import folder_lock
+from vaultindex.files.paths import MissingNote
+from vaultindex.files.reading import decode, etag_of
+from vaultindex.files.secrets import redact
+from vaultindex.files.settings import Settings, current_settings
+from vaultindex.files.tree import root_identity
+from vaultindex.files.writer import Written
+from vaultindex.index.freshness import Freshness
+from vaultindex.index.lookup import notes_named, similar_notes
+from vaultindex.index.reconcile import Progress
+
+Result = TypeVar("Result")
+
+
+class NoteText(NamedTuple):
+    path: str
+    text: str
+    """Without its BOM, with its own line ends."""
+    etag: str
+
+
+class Vault:
+    """Safe to share between threads."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.name = os.fsencode(Path(os.path.abspath(root)).name).decode(errors="replace")
+        self.config = config
+        self.index = Freshness(self.root, config)
+        self.index_path = self.index.database.path
+        self._companions: dict[Path, Vault] = {}
+        self._companions_lock = threading.Lock()
+        self._watch_command: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for companion in self._companions.values():
+            companion.close()
+        self.index.close()
+
+    def watch(self, command: str, on_progress: Progress | None = None) -> bool:
+        """Be the watcher, now or when the present one ends. Returns whether it is now."""
+        self._watch_command = command
+        return self.index.watch(command, on_progress)
+
+    def companion(self, root: Path) -> "Vault":
+        """Another root, with an index of its own, that is watched and closed with this one."""
+        with self._companions_lock:
+            if root not in self._companions:
+                companion = Vault(root, self.config)
+                if self._watch_command:
+                    companion.watch(self._watch_command)
+                self._companions[root] = companion
+            return self._companions[root]
+
+    def settings(self) -> Settings:
+        return current_settings(self.root)
+
+    def read(self, work: Callable[[sqlite3.Connection], Result], sweep: bool = False) -> Result:
+        """Run `work` on one snapshot that holds every change finished before this call."""
+        return self.index.read(work, sweep)
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self.read(lambda db: db.execute(sql, parameters).fetchall())
+
+    def connect_read_only(self) -> sqlite3.Connection:
+        return self.index.database.connect_read_only()
+
+    def locate(self, path: str) -> str:
+        """The path as it is spelt on disk. Refuses what is outside, hidden or ignored."""
+        root_identity(self.root)
+        with writer.explaining("opened", path):
+            return paths.locate(self.root, self.settings(), path, self._notes_named)
+
+    def _notes_named(self, folder: str, name: str) -> list[str]:
+        return self.read(lambda db: notes_named(db, folder, name))
+
+    def locate_note(self, path: str) -> str:
+        if path.rpartition("/")[2].strip() in ("", ".", ".."):
+            self.locate(path)
+            raise VaultError(f'"{path}" names no note. Give a path such as "Folder/Note.md".')
+        located = self.locate(path if paths.is_note(path) else path + ".md")
+        if not paths.is_note(located):
+            raise VaultError(f'"{path}" is a link to something that is not a note.')
+        return located
+
+    def text(self, path: str, lenient: bool = False) -> NoteText:
+        """From disk. `lenient` reads a note that is not UTF-8 as far as it goes."""
+        path = self.locate_note(path)
+        data = writer.read_note_bytes(self.root, path)
+        if data is None:
+            raise self._missing(path)
+        text, problem = decode(data)
+        if problem and not lenient:
+            raise VaultError(f'"{path}": {problem}')
+        return NoteText(path, text, etag_of(data))
+
+    def _missing(self, path: str) -> MissingNote:
+        return MissingNote(path, lambda: self.read(lambda db: similar_notes(db, path)))
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep every other vaultindex writer out, around a read, a decision and a write."""
+        root_identity(self.root)
+        with ExitStack() as stack:
+            with writer.explaining("locked", self.name):
+                stack.enter_context(folder_lock(self.root))
+            yield
+
+    def edit(
+        self,
+        path: str,
+        change: Callable[[str], str],
+        *,
+        initial: str | None = None,
+        etag: str | None = None,
+        keep_old: bool = False,
+        verbatim: bool = False,
+    ) -> Written:
+        """Replace a note's text by `change(text)`, which runs again if an editor saves meanwhile.
+
+        A missing note starts from `initial`. `keep_old` copies the old version to the trash.
+        `verbatim` is for text that only moves or was redacted already.
+        """
+        with self.lock():
+            path = self.locate_note(path)
+            if initial is not None and not os.path.lexists(self.root / path):
+                path = self._new_path(path)
+            written = writer.edit(self.root, path, change, initial, etag, keep_old, verbatim)
+            if written is None:
+                raise self._missing(path)
+            self.index.update(path)
+            return written
+
+    def create(self, path: str, text: str, verbatim: bool = False) -> Written:
+        with self.lock():
+            written = writer.create(self.root, self._new_path(path), text, verbatim)
+            self.index.update(written.path)
+            return written
+
+    def _new_path(self, path: str) -> str:
+        """Located, and without secrets in the names that do not exist yet."""
+        located = self.locate_note(path)
+        existing, new = located[:-3], ""
+        while existing and not os.path.isdir(self.root / existing):
+            existing, _, name = existing.rpartition("/")
+            new = f"{name}/{new}" if new else name
+        redacted = redact(new)
+        if redacted == new or os.path.lexists(self.root / located):
+            return located
+        return self.locate_note(paths.join(existing, redacted) + located[-3:])
+
+    def move(self, path: str, to: str) -> str:
+        with self.lock():
+            path = self._existing(path)
+            target = self._new_path(to)
+            if target == path:  # At most its spelling changes.
+                name = to.replace("\\", "/").rpartition("/")[2]
+                target = paths.join(
+                    path.rpartition("/")[0], name + ".md" * (not paths.is_note(name))
+                )
+            writer.move(self.root, path, target)
+            self.index.update(path, target)
+            return target
+
+    def trash(self, path: str) -> str:
+        """Move a note to .trash/, and return its path there."""
+        with self.lock():
+            path = self._existing(path)
+            trashed = writer.trash(self.root, path)
+            self.index.update(path)
+            return trashed
+
+    def _existing(self, path: str) -> str:
+        path = self.locate_note(path)
+        if not os.path.isfile(self.root / path):
+            raise self._missing(path)
+        return path
+
+    def read_hidden(self, path: str) -> str | None:
+        """One of the product's own dotfiles, such as `.next_id`."""
+        data = writer.read_note_bytes(self.root, self._hidden_path(path))
+        return None if data is None else decode(data)[0]
+
+    def write_hidden(self, path: str, text: str) -> None:
+        with self.lock():
+            writer.write_hidden(self.root, self._hidden_path(path), text)
+
+    def _hidden_path(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        return paths.join(self.locate(folder), name)
