@@ -33,6 +33,38 @@ class Config:
         )
 
 
+@dataclass(frozen=True)
+class Transport:
+    http: bool
+    host: str
+    port: int
+    stateless: bool
+
+    @classmethod
+    def from_environment(
+        cls, http: bool, host: str | None, port: int | None, stateless: bool
+    ) -> "Transport":
+        """The arguments are the command's flags, which win over the variables."""
+        env = os.environ
+        if port is None:
+            port = _count(env, "MCP_HTTP_PORT") or 3011
+        if port > 65535:
+            raise VaultError(f"MCP_HTTP_PORT is {port}. Set it to a port up to 65535, or unset it.")
+        return cls(
+            http or _is_second(env, "MCP_TRANSPORT_TYPE", "stdio", "http"),
+            (host or env.get("MCP_HTTP_HOST", "")).strip(" []") or "127.0.0.1",
+            port,
+            stateless or _is_second(env, "MCP_HTTP_SESSION_MODE", "stateful", "stateless"),
+        )
+
+
+def _is_second(env: Mapping[str, str], name: str, default: str, other: str) -> bool:
+    value = env.get(name, "").strip()
+    if value.lower() not in ("", default, other):
+        raise VaultError(f'{name} is "{value}". Set it to {default} or {other}, or unset it.')
+    return value.lower() == other
+
+
 def _default_cache_dir() -> Path:
     from platformdirs import user_cache_path
 

@@ -1,0 +1,88 @@
+import json
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import write_files
+from vaultindex.config import Config
+from vaultindex.files.settings import TASKS_FILES
+from vaultindex.vault import Vault
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the stress tests at full length")
+
+
+@pytest.fixture(scope="session")
+def long(request):
+    return request.config.getoption("--long")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test sees the real user's settings, tasks or cache."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "MCP_", "OBSIDIAN_", "TELOS_", "VAULTINDEX_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("VAULTINDEX_CACHE_DIR", str(home / "cache"))
+    return home
+
+
+@pytest.fixture
+def open_vault(own_home):
+    opened = []
+
+    def open_(root, **config):
+        opened.append(Vault(Path(root), Config(**{"cache_dir": own_home / "cache", **config})))
+        return opened[-1]
+
+    yield open_
+    for vault in opened:
+        vault.close()
+
+
+@pytest.fixture
+def make_vault(tmp_path_factory, open_vault):
+    def make(files=None, tasks_settings=None, **config):
+        root = tmp_path_factory.mktemp("vault")
+        write_files(root, files or {})
+        if tasks_settings is not None:
+            write_files(root, {TASKS_FILES[0]: json.dumps(tasks_settings)})
+        return open_vault(root, **config)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "vaults").is_dir():
+        pytest.skip("the reference material is not beside this checkout")
+    return SHARED
+
+
+@pytest.fixture
+def real_vault(shared, tmp_path_factory):
+    def unpack(name):
+        folder = tmp_path_factory.mktemp("real")
+        with tarfile.open(shared / "vaults" / f"{name}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+        return folder / name
+
+    return unpack

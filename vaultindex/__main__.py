@@ -1,0 +1,3 @@
+from vaultindex.cli.main import main
+
+main()

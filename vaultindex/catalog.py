@@ -1,0 +1,150 @@
+"""The tools that are on offer for some vaults, and the one way to call them."""
+
+import inspect
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from vaultindex.errors import VaultError, did_you_mean
+from vaultindex.files.writer import check_write_size
+from vaultindex.markdown.folding import fold_case
+from vaultindex.tools.call import Call, to_json
+from vaultindex.tools.declaration import DECLARED, GROUPS, Tool
+from vaultindex.tools.parameters import Parameter, checked, input_schema, parameters_of
+from vaultindex.vault import Vault
+
+_MODULES = (
+    "tasks.listing",
+    "tasks.editing",
+    "agent_tasks.tools",
+    "memory.tools",
+    "search.tool",
+    "notes.reading",
+    "notes.links",
+    "notes.sql",
+    "notes.status",
+    "notes.editing",
+    "notes.moving",
+)
+DEFAULT_GROUPS = tuple(group for group in GROUPS if group != "edit")
+CLIENT_BUDGET = 24_000
+CLIENT_PATIENCE = 20.0
+
+
+class Reply(NamedTuple):
+    value: Any
+    remarks: list[str]
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else to_json(self.value)
+
+
+def all_tools() -> dict[str, Tool]:
+    modules = [f"vaultindex.{module}" for module in _MODULES]
+    for module in modules:
+        try:
+            import_module(module)
+        except ModuleNotFoundError as error:  # TEMPORARY
+            if error.name != module:
+                raise
+    return dict(
+        sorted(DECLARED.items(), key=lambda item: modules.index(item[1].function.__module__))
+    )
+
+
+def parse_groups(text: str) -> tuple[str, ...]:
+    groups: list[str] = []
+    shorthands = {"all": GROUPS, "default": DEFAULT_GROUPS}
+    for name in text.lower().replace(",", " ").split() or [""]:
+        if name not in GROUPS and name not in shorthands:
+            raise VaultError(
+                f'There is no tool group "{name}". Choose from {", ".join([*GROUPS, *shorthands])}.'
+            )
+        groups += shorthands.get(name, (name,))
+    return tuple(groups)
+
+
+class Catalog:
+    def __init__(
+        self, vaults: Sequence[Vault], groups: Collection[str] = GROUPS, read_only: bool = False
+    ) -> None:
+        if len({vault.name for vault in vaults}) < len(vaults):
+            raise VaultError(
+                "Two vaults have the same folder name, by which tools choose one. "
+                "Give one through a symbolic link of another name."
+            )
+        self.vaults = vaults
+        self._groups = set(groups)
+        self._read_only = read_only
+        self._parameters: dict[str, list[Parameter]] = {}
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return {name: tool for name, tool in all_tools().items() if self._offers(tool)}
+
+    def _offers(self, tool: Tool) -> bool:
+        allowed = tool.effect == "reads" or not self._read_only
+        return allowed and not self._groups.isdisjoint(tool.groups)
+
+    def description(self, name: str) -> str:
+        return inspect.cleandoc(self._tool(name).function.__doc__ or "").replace("\n\n", "\n")
+
+    def schema(self, name: str) -> dict[str, Any]:
+        return input_schema(self._parameters_of(name))
+
+    def call(self, name: str, arguments: Mapping[str, Any], call: Call) -> Reply:
+        tool = self._tool(name)
+        # With one vault the argument is not advertised, but a client may send it all the same.
+        if len(self.vaults) == 1 and "vault" in arguments:
+            self._vaults_named(arguments["vault"])
+            arguments = {key: value for key, value in arguments.items() if key != "vault"}
+        values = checked(self._parameters_of(name), arguments)
+        if tool.effect != "reads":
+            check_write_size(max(map(_size, values.values()), default=0))
+        vaults = self._vaults_named(values.pop("vault", None))
+        spans_vaults = tool.function.__code__.co_varnames[0] == "vaults"
+        with call.active():
+            try:
+                value = tool.function(vaults if spans_vaults else vaults[0], **values)
+            except (VaultError, OSError) as error:
+                # The text is settled here, where a suggestion may still read the index.
+                raise VaultError(str(error)) from error
+        return Reply(value, call.remarks)
+
+    def _tool(self, name: str) -> Tool:
+        # A command that has imported its one tool is spared importing the others.
+        tool = DECLARED.get(name) or all_tools().get(name)
+        if tool is None:
+            raise VaultError(f'There is no tool "{name[:80]}".{did_you_mean(name, self.tools)}')
+        if self._read_only and tool.effect != "reads":
+            raise VaultError(f"{name} writes, and this server was started with --read-only.")
+        if not self._offers(tool):
+            raise VaultError(
+                f'{name} is in the group "{tool.groups[0]}", which is off. See --tools.'
+            )
+        return tool
+
+    def _parameters_of(self, name: str) -> list[Parameter]:
+        if name not in self._parameters:
+            parameters = parameters_of(self._tool(name).function)
+            if len(self.vaults) > 1:
+                names = ", ".join(vault.name for vault in self.vaults)
+                parameters.append(Parameter("vault", str, f"One of: {names}", None))
+            self._parameters[name] = parameters
+        return self._parameters[name]
+
+    def _vaults_named(self, name: object) -> Sequence[Vault]:
+        if name is None:
+            return self.vaults
+        exact = [vault for vault in self.vaults if vault.name == name]
+        chosen = exact or [v for v in self.vaults if fold_case(v.name) == fold_case(str(name))]
+        if len(chosen) != 1:
+            names = ", ".join(vault.name for vault in self.vaults)
+            raise VaultError(f'There is no vault "{name}". The vaults are: {names}.')
+        return chosen
+
+
+def _size(value: object) -> int:
+    return len((value if isinstance(value, str) else to_json(value)).encode())

@@ -1,0 +1,87 @@
+"""The commands about the index itself: index, status and path."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vaultindex.catalog import Catalog
+from vaultindex.cli.options import FOLDER, json_option, open_vault, vault_option
+from vaultindex.cli.progress import progress_bar
+from vaultindex.cli.running import run_tool
+from vaultindex.cli.terminal import location, plain
+from vaultindex.notes.status import counts, vault_status
+from vaultindex.tools.call import Call
+
+
+@click.command()
+@click.argument("folder", metavar="[VAULT]", required=False, type=FOLDER)
+@click.option("--vault", type=FOLDER, hidden=True)
+@click.option("--rebuild", is_flag=True, help="Throw the index away first.")
+def index(folder: Path | None, vault: Path | None, rebuild: bool) -> None:
+    """Bring the index up to date, and exit.
+
+    \b
+    Examples:
+      vaultindex index ~/Notes
+      vaultindex index --rebuild
+    """
+    opened = open_vault(folder or vault)
+    started = time.monotonic()
+    if rebuild:
+        opened.index.database.discard()
+    with progress_bar() as progress:
+        changed = opened.index.sweep(progress)
+    notes, tasks, problems = opened.index.database.run(counts)
+    advice = " `vaultindex status` lists the problems." if problems else ""
+    click.echo(
+        f"{notes:,} notes, {tasks:,} tasks, {problems:,} problems; "
+        f"{changed:,} files read in {time.monotonic() - started:.2f} s.{advice}"
+    )
+
+
+@click.command()
+@vault_option
+@json_option
+def status(vault: Path | None, as_json: bool) -> None:
+    """Show the counts, the watcher, and the files with problems.
+
+    \b
+    Examples:
+      vaultindex status --vault ~/Notes
+    """
+    opened = open_vault(vault)
+
+    def show(state: dict[str, Any]) -> None:
+        watcher = state["watcher"]
+        details = "vaultindex {command}, process {pid}, {mode}"
+        watching = details.format_map(watcher) if "pid" in watcher else "starting"
+        for label, text in {
+            "Vault": opened.root,
+            "Notes": f"{state['notes']:,}",
+            "Tasks": f"{state['tasks']:,}",
+            "Index": f"{state['index']['path']} ({state['index']['bytes'] / 1e6:,.1f} MB)",
+            "Watcher": watching if watcher["running"] else "none; each call checks every file",
+            "Problems": len(state["problems"]) or "none",
+        }.items():
+            click.echo(click.style(f"{label:10}", bold=True) + plain(str(text)))
+        for problem in state["problems"]:
+            click.echo(f"  {location(opened.root, problem['path'])}: {plain(problem['problem'])}")
+
+    run_tool(Catalog([opened]), vault_status.__name__, {}, None if as_json else show)
+
+
+@click.command()
+@vault_option
+def path(vault: Path | None) -> None:
+    """Print the path of the index, after bringing it up to date.
+
+    \b
+    Examples:
+      sqlite3 "$(vaultindex path)" "SELECT count(*) FROM notes"
+    """
+    opened = open_vault(vault)
+    with progress_bar() as progress, Call(on_progress=progress).active():
+        opened.read(lambda db: None)
+    click.echo(opened.index_path)

@@ -1,0 +1,83 @@
+"""The `vaultindex` command. Each subcommand is imported only when it is run."""
+
+import os
+import sys
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+import click
+
+from vaultindex import __version__
+from vaultindex.cli.terminal import plain
+from vaultindex.errors import VaultError
+
+COMMANDS = {
+    "demo": "demo",
+    "tasks": "querying",
+    "search": "querying",
+    "sql": "querying",
+    "call": "querying",
+    "index": "indexing",
+    "status": "indexing",
+    "path": "indexing",
+    "watch": "serving",
+    "mcp": "serving",
+    "token": "serving",
+    "install": "install",
+    "service": "install",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"vaultindex.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+
+@click.group("vaultindex", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def cli() -> None:
+    """An always-fresh SQLite index of an Obsidian vault: tasks, search and memory over MCP.
+
+    The vault is --vault, or OBSIDIAN_VAULT_PATH, or the nearest folder at or above this one that
+    has .obsidian.
+
+    \b
+    Examples:
+      vaultindex demo
+      vaultindex tasks "not done" "due before next week" --vault ~/Notes
+      vaultindex search "why did we drop the queue?" --vault ~/Notes
+      vaultindex install --project . --vault ~/Notes
+    """
+
+
+def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Names in a vault are UTF-8 whatever the locale says.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(cli.main(prog_name="vaultindex", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "vaultindex"
+        _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except click.Abort:
+        sys.exit(130)
+    except (VaultError, click.ClickException, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"vaultindex: {plain(message)}", err=True)
+    sys.exit(status)

@@ -1,0 +1,70 @@
+"""Which vaults a command works on."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from vaultindex.config import Config
+from vaultindex.errors import VaultError
+from vaultindex.files.tree import root_identity
+from vaultindex.vault import Vault
+
+FOLDER = click.Path(path_type=Path, readable=False)
+
+vault_option = click.option(
+    "--vault",
+    type=FOLDER,
+    metavar="FOLDER",
+    help="The vault. Default: OBSIDIAN_VAULT_PATH, or the nearest folder with .obsidian.",
+)
+vaults_argument = click.argument("vaults", metavar="[VAULT]...", nargs=-1, type=FOLDER)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print what the tool returns.")
+
+
+class NoVault(VaultError):
+    pass
+
+
+def vault_roots(given: Sequence[Path | None]) -> list[Path]:
+    """The folders given, or else the default one: absolute, existing and each once."""
+    roots: dict[Path, Path] = {}
+    for folder in [folder for folder in given if folder] or [_default_root()]:
+        root = Path(os.path.abspath(os.path.expanduser(folder)))
+        root_identity(root)
+        roots.setdefault(root.resolve(), root)
+    return list(roots.values())
+
+
+def _default_root() -> Path:
+    if named := os.environ.get("OBSIDIAN_VAULT_PATH", "").strip():
+        return Path(named)
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if os.path.isdir(folder / ".obsidian"):
+            return folder
+    raise NoVault("No vault was found. Name its folder (see --help), or set OBSIDIAN_VAULT_PATH.")
+
+
+def open_vaults(given: Sequence[Path | None], poll: bool = False) -> list[Vault]:
+    """They close when the command ends."""
+    config = Config.from_environment(poll=poll)
+    return [_open(root, config) for root in vault_roots(given)]
+
+
+def open_vault(given: Path | None) -> Vault:
+    return open_vaults([given])[0]
+
+
+def open_agent_task_folder(poll: bool = False) -> Vault:
+    """What is served when there is no vault."""
+    config = Config.from_environment(poll=poll)
+    folder = config.telos_dir or Path.home() / ".telos"
+    folder.mkdir(parents=True, exist_ok=True)
+    return _open(folder, replace(config, telos_dir=folder.resolve()))
+
+
+def _open(root: Path, config: Config) -> Vault:
+    return click.get_current_context().with_resource(Vault(root, config))

@@ -1,0 +1,169 @@
+"""The commands that call a tool: tasks, search, sql and call."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from vaultindex.catalog import Catalog, all_tools
+from vaultindex.cli.options import (
+    NoVault,
+    json_option,
+    open_agent_task_folder,
+    open_vault,
+    vault_option,
+)
+from vaultindex.cli.running import run_tool
+from vaultindex.errors import VaultError
+
+_COUNT = click.IntRange(min=0)
+offset_option = click.option("--offset", type=_COUNT, metavar="N", help="Skip the first N.")
+limit_option = click.option("--limit", type=_COUNT, metavar="N", help="Show at most N.")
+
+
+def _or_stdin(argument: str) -> str:
+    if argument != "-":
+        return argument
+    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+
+
+@click.command()
+@click.argument("lines", metavar="[LINE]...", nargs=-1)
+@vault_option
+@click.option("--today", metavar="DATE", help="Answer as if it were this day.")
+@click.option("--file", metavar="NOTE", help="The note that {{query.file...}} refers to.")
+@limit_option
+@offset_option
+@json_option
+def tasks(
+    lines: tuple[str, ...],
+    vault: Path | None,
+    today: str | None,
+    file: str | None,
+    limit: int | None,
+    offset: int | None,
+    as_json: bool,
+) -> None:
+    """Run an Obsidian Tasks query.
+
+    Each argument is one line of the query; "-" reads lines from stdin.
+
+    \b
+    Examples:
+      vaultindex tasks "not done" "due before next week" "group by folder"
+      vaultindex tasks overdue --json
+    """
+    from vaultindex.cli.task_output import print_tasks
+    from vaultindex.tasks.listing import query_tasks
+
+    opened = open_vault(vault)
+    arguments = {
+        "query": "\n".join(map(_or_stdin, lines)),
+        "today": today,
+        "queryFilePath": file,
+        "responseLimit": limit,
+        "offset": offset,
+    }
+    show = None if as_json else lambda found: print_tasks(found, opened.root, today)
+    run_tool(Catalog([opened]), query_tasks.__name__, arguments, show)
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("text", nargs=-1)
+@vault_option
+@click.option("--folder", help="Only notes in this folder.")
+@click.option("--tag", "tags", multiple=True, help="Only notes with this tag. Repeatable.")
+@click.option("--property", "properties", multiple=True, help='Such as "rating >= 4". Repeatable.')
+@click.option("--modified-after", metavar="DATE", help="Only notes changed after this day.")
+@click.option("--limit", type=_COUNT, metavar="N", default=20, help="Show at most N. Default: 20.")
+@offset_option
+@json_option
+def search(text: tuple[str, ...], vault: Path | None, as_json: bool, **filters: Any) -> None:
+    """Find notes by words or a question.
+
+    "A phrase" in double quotes is required, -word excludes, and word* is a prefix.
+
+    \b
+    Examples:
+      vaultindex search why did we drop the queue
+      vaultindex search '"rate limit" -draft' --folder Projects
+    """
+    from vaultindex.cli.search_output import print_hits
+    from vaultindex.search.tool import search_notes
+
+    # Unknown options are let through for the sake of -word.
+    if option := next((word for word in text if word[:2] == "--" and word[2:].isalpha()), None):
+        raise click.NoSuchOption(option, ctx=click.get_current_context())
+    opened = open_vault(vault)
+    query = " ".join(text)
+    arguments = {name: list(v) or None if type(v) is tuple else v for name, v in filters.items()}
+    show = None if as_json else lambda hits: print_hits(hits, query, opened.root)
+    run_tool(Catalog([opened]), search_notes.__name__, {"query": query or None, **arguments}, show)
+
+
+@click.command()
+@click.argument("statement")
+@vault_option
+@limit_option
+@offset_option
+@json_option
+def sql(
+    statement: str, vault: Path | None, limit: int | None, offset: int | None, as_json: bool
+) -> None:
+    """Run one read-only SQL statement on the index.
+
+    "-" reads the statement from stdin. In a pipe, rows are tab-separated.
+
+    \b
+    Examples:
+      vaultindex sql "SELECT tag, count(*) AS notes FROM tags GROUP BY tag ORDER BY 2 DESC"
+    """
+    from vaultindex.cli.table_output import print_rows
+    from vaultindex.notes.sql import query_sql
+
+    arguments = {"sql": _or_stdin(statement), "limit": limit, "offset": offset}
+    show = None if as_json else print_rows
+    run_tool(Catalog([open_vault(vault)]), query_sql.__name__, arguments, show)
+
+
+def _tool_names(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+    return [CompletionItem(name) for name in all_tools() if name.startswith(start)]
+
+
+@click.command()
+@click.argument("tool", required=False, shell_complete=_tool_names)
+@click.argument("arguments", metavar="[JSON]", default="{}")
+@vault_option
+def call(tool: str | None, arguments: str, vault: Path | None) -> None:
+    """Call any tool, and print its result.
+
+    JSON is an object of arguments; "-" reads it from stdin. Without TOOL, this lists the tools.
+
+    \b
+    Examples:
+      vaultindex call task_create '{"subject": "Add rate limits"}'
+      vaultindex call task_list
+    """
+    if tool is None:
+        catalog = Catalog([])
+        for name in catalog.tools:
+            schema = catalog.schema(name)
+            names = (n + "?" * (n not in schema.get("required", ())) for n in schema["properties"])
+            click.echo(f"{click.style(name, bold=True)}({', '.join(names)})")
+        return
+    try:
+        values = json.loads(_or_stdin(arguments))
+    except (ValueError, RecursionError) as error:
+        raise VaultError(f"The arguments are not valid JSON: {error}.") from error
+    if not isinstance(values, dict):
+        raise VaultError('The arguments must be a JSON object, such as {"path": "Inbox.md"}.')
+    try:
+        opened = open_vault(vault)
+    except NoVault:
+        if tool in all_tools() and "agents" not in all_tools()[tool].groups:
+            raise
+        opened = open_agent_task_folder()
+    run_tool(Catalog([opened]), tool, values)

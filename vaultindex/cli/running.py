@@ -1,0 +1,28 @@
+"""Run a tool from the command line."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from vaultindex.catalog import Catalog
+from vaultindex.cli.progress import progress_bar
+from vaultindex.cli.terminal import plain
+from vaultindex.tools.call import Call
+
+
+def run_tool(
+    catalog: Catalog,
+    tool: str,
+    arguments: dict[str, Any],
+    show: Callable[[Any], None] | None = None,
+) -> None:
+    """Print the result with `show`, or else as a client gets it. Remarks go to stderr."""
+    with progress_bar() as progress:
+        reply = catalog.call(tool, arguments, Call(on_progress=progress))
+    if show:
+        show(reply.value)
+    else:
+        click.echo(reply.text)
+    for line in "\n".join(reply.remarks).splitlines():
+        click.secho(plain(line), err=True, dim=True)

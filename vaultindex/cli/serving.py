@@ -1,0 +1,183 @@
+"""The commands that keep running, watch and mcp, and the token that HTTP needs."""
+
+import gc
+import logging
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from vaultindex.catalog import Catalog, parse_groups
+from vaultindex.cli.options import (
+    FOLDER,
+    NoVault,
+    open_agent_task_folder,
+    open_vaults,
+    vaults_argument,
+)
+from vaultindex.config import Config, Transport
+from vaultindex.errors import VaultError
+from vaultindex.index.reconcile import Progress
+from vaultindex.server.token import bearer_token
+from vaultindex.vault import Vault
+
+log = logging.getLogger("vaultindex")
+
+_PROGRESS_SECONDS = 5
+poll_option = click.option(
+    "--poll", is_flag=True, help="Trust no file events: check every file on each call."
+)
+# As the other commands take it.
+also_vault_option = click.option("--vault", "more", type=FOLDER, multiple=True, hidden=True)
+
+
+@click.command()
+@vaults_argument
+@also_vault_option
+@poll_option
+def watch(vaults: tuple[Path, ...], more: tuple[Path, ...], poll: bool) -> None:
+    """Keep the index current until stopped.
+
+    \b
+    Examples:
+      vaultindex watch ~/Notes
+      vaultindex watch ~/Notes ~/Work
+    """
+    _log_to_stderr()
+    opened = open_vaults(vaults + more, poll)
+    holders = [vault.index.watcher_description() or {} for vault in opened]
+    if all(holder.get("command") == "watch" for holder in holders):
+        pid = holders[0]["pid"]
+        raise VaultError(f"`vaultindex watch` is already running for this vault, as process {pid}.")
+    _stop_on_sigterm()
+    with suppress(KeyboardInterrupt):
+        for vault, holder in zip(opened, holders, strict=True):
+            if not vault.watch("watch", _progress_log(vault)):
+                log.info(
+                    "%s is already watched by process %s (vaultindex %s); taking over when it ends",
+                    *(vault.name, holder.get("pid", "?"), holder.get("command", "mcp")),
+                )
+        while True:
+            time.sleep(3600)
+    log.info("stopped")
+
+
+@click.command()
+@vaults_argument
+@also_vault_option
+@click.option(
+    "--tools",
+    default="default",
+    metavar="GROUPS",
+    help="From tasks, agents, memory, notes, sql and edit, or all. Default: all but edit.",
+)
+@click.option("--read-only", is_flag=True, help="Leave out every tool that writes.")
+@poll_option
+@click.option("--http", is_flag=True, help="Serve Streamable HTTP at /mcp instead of stdio.")
+@click.option("--host", help="The address to listen on. Default: 127.0.0.1.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="PORT", help="Default: 3011.")
+@click.option("--stateless", is_flag=True, help="Keep no HTTP sessions.")
+@click.option("--no-auth", is_flag=True, help="Need no token. On loopback only.")
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="Accept this name in Host and Origin."
+)
+def mcp(
+    vaults: tuple[Path, ...],
+    more: tuple[Path, ...],
+    tools: str,
+    read_only: bool,
+    poll: bool,
+    http: bool,
+    host: str | None,
+    port: int | None,
+    stateless: bool,
+    no_auth: bool,
+    allow_host: tuple[str, ...],
+) -> None:
+    """Serve MCP clients, on stdio or HTTP.
+
+    With no vault it serves the agent task tools alone, from TELOS_DIR or ~/.telos.
+
+    \b
+    Examples:
+      vaultindex mcp ~/Notes
+      vaultindex mcp ~/Notes --tools all
+      vaultindex mcp ~/Notes --http --port 3011
+    """
+    _log_to_stderr()
+    transport = Transport.from_environment(http, host, port, stateless)
+    if not transport.http and (host or port is not None or stateless or no_auth or allow_host):
+        raise VaultError("--host, --port, --stateless, --no-auth and --allow-host need --http.")
+    catalog = _catalog(vaults + more, parse_groups(tools), read_only, poll)
+    for vault in catalog.vaults:
+        vault.watch("mcp", _progress_log(vault))
+
+    # The SDK is slow to import, and the first sweep runs meanwhile. It makes no garbage, so
+    # collecting while it loads, or looking through it afterwards, is wasted time.
+    gc.disable()
+    from vaultindex.server.protocol import make_server
+    from vaultindex.server.stdio import serve_stdio
+
+    server = make_server(catalog)
+    gc.freeze()
+    gc.enable()
+    if not transport.http:
+        serve_stdio(server)
+        return
+    from vaultindex.server.http import bind, is_loopback, serve_http
+
+    if no_auth and not is_loopback(transport.host):
+        raise VaultError(f"--no-auth is for loopback only, not {transport.host}. Drop one of them.")
+    secret = None if no_auth else bearer_token(catalog.vaults[0].config.cache_dir)
+    _stop_on_sigterm()
+    with bind(transport.host, transport.port) as listener, suppress(KeyboardInterrupt):
+        serve_http(server, listener, (transport.host, *allow_host), secret, transport.stateless)
+
+
+@click.command()
+def token() -> None:
+    """Print the bearer token that HTTP clients need.
+
+    \b
+    Examples:
+      vaultindex token
+    """
+    click.echo(bearer_token(Config.from_environment().cache_dir))
+
+
+def _catalog(
+    given: tuple[Path, ...], groups: tuple[str, ...], read_only: bool, poll: bool
+) -> Catalog:
+    try:
+        return Catalog(open_vaults(given, poll), groups, read_only)
+    except NoVault:
+        if "agents" not in groups:
+            raise
+    folder = open_agent_task_folder(poll)
+    log.info("no vault was named or found: serving only the agent tasks in %s", folder.root)
+    return Catalog([folder], ["agents"], read_only)
+
+
+def _log_to_stderr() -> None:
+    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    log.setLevel(logging.INFO)
+
+
+def _stop_on_sigterm() -> None:
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, signal.default_int_handler)
+
+
+def _progress_log(vault: Vault) -> Progress:
+    logged_at = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal logged_at
+        if total and time.monotonic() - logged_at > _PROGRESS_SECONDS:
+            logged_at = time.monotonic()
+            log.info("%s: indexing, %d of %d files", vault.name, done, total)
+
+    return report

@@ -1,0 +1,32 @@
+"""The state of a vault's index."""
+
+import sqlite3
+from typing import Any
+
+from vaultindex.tools.declaration import tool
+from vaultindex.tools.paging import Window
+from vaultindex.vault import Vault
+
+
+def counts(db: sqlite3.Connection) -> list[int]:
+    """Of notes, tasks and problems."""
+    views = ("notes", "tasks", "problems")
+    return [db.execute(f"SELECT count(*) FROM {view}").fetchone()[0] for view in views]
+
+
+@tool("sql")
+def vault_status(vault: Vault, offset: int = 0) -> dict[str, Any]:
+    """Count notes and tasks, name the watcher, and list files that could not be read whole."""
+    window = Window(offset, None)
+    select = "SELECT path, problem FROM problems ORDER BY path, problem LIMIT ? OFFSET ?"
+    (notes, tasks, problems), rows = vault.read(
+        lambda db: (counts(db), db.execute(select, (window.rows_needed(), offset)).fetchall())
+    )
+    watcher = vault.index.watcher_description()
+    return {
+        "notes": notes,
+        "tasks": tasks,
+        "watcher": {"running": watcher is not None, **(watcher or {})},
+        "index": {"path": str(vault.index_path), "bytes": vault.index.database.size()},
+        "problems": window.page(({"path": p, "problem": t} for p, t in rows), lambda: problems),
+    }

@@ -1,0 +1,93 @@
+"""A catalog of tools as an MCP server."""
+
+import logging
+import time
+from typing import Any
+
+import anyio.from_thread
+import anyio.to_thread
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from vaultindex import __version__
+from vaultindex.catalog import CLIENT_BUDGET, CLIENT_PATIENCE, Catalog
+from vaultindex.errors import VaultError
+from vaultindex.tools.call import Call
+from vaultindex.tools.habits import HABITS
+
+log = logging.getLogger("vaultindex")
+
+_CONCURRENT_CALLS = 8
+_PROGRESS_SECONDS = 0.25
+_INSTRUCTIONS = (
+    "These tools work on a folder of markdown notes, and their answers are always current. "
+    "Paths are relative to it, and lines count from 1. When a result has a second block, read it: "
+    "it says what was cut or changed, and how to get the rest."
+)
+
+
+def make_server(catalog: Catalog) -> Server[Any]:
+    limiter = anyio.CapacityLimiter(_CONCURRENT_CALLS)
+
+    async def list_tools(
+        context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(catalog, name) for name in catalog.tools])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
+
+    teaches_habits = "capture_work_session" in catalog.tools
+    return Server(
+        "vaultindex",
+        version=__version__,
+        instructions=f"{_INSTRUCTIONS}\n\n{HABITS}" if teaches_habits else _INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _describe(catalog: Catalog, name: str) -> types.Tool:
+    effect = catalog.tools[name].effect
+    return types.Tool(
+        name=name,
+        description=catalog.description(name),
+        input_schema=catalog.schema(name),
+        annotations=types.ToolAnnotations(
+            read_only_hint=effect == "reads",
+            destructive_hint=None if effect == "reads" else effect == "changes",
+            open_world_hint=False,
+        ),
+    )
+
+
+def _answer(
+    catalog: Catalog, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    last_done, last_time = -1, 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal last_done, last_time
+        anyio.from_thread.check_cancelled()
+        if done > last_done and time.monotonic() - last_time > _PROGRESS_SECONDS:
+            last_done, last_time = done, time.monotonic()
+            anyio.from_thread.run(context.session.report_progress, done, total, "Indexing")
+
+    call = Call(CLIENT_BUDGET, CLIENT_PATIENCE, report)
+    try:
+        reply = catalog.call(params.name, params.arguments or {}, call)
+    except VaultError as error:
+        return _result([str(error)], is_error=True)
+    except Exception as error:
+        log.exception("%s failed", params.name)
+        return _result([f"{params.name} failed on a bug in vaultindex: {error!r}"], is_error=True)
+    return _result([reply.text, "\n".join(reply.remarks)][: 1 + bool(reply.remarks)])
+
+
+def _result(blocks: list[str], is_error: bool = False) -> types.CallToolResult:
+    # A lone surrogate, from a name that is not UTF-8, would end a stdio server.
+    texts = [block.encode(errors="replace").decode() for block in blocks]
+    content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
+    return types.CallToolResult(content=content, is_error=is_error)

@@ -1,0 +1,147 @@
+"""A tool's signature as a flat JSON schema, and a caller's arguments checked against it."""
+
+import inspect
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from vaultindex.errors import VaultError, did_you_mean
+
+_REQUIRED = inspect.Parameter.empty
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object"}
+_EXPECTED = {
+    str: "text",
+    int: "a whole number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
+_INTEGER = re.compile(r"\s*-?[0-9]{1,15}\s*")
+_LARGEST_INTEGER = 2**53
+_DEEPEST = 100
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Any
+    description: str | None = None
+    default: Any = _REQUIRED
+
+    def schema(self) -> dict[str, Any]:
+        schema = _schema(self.kind)
+        if self.description:
+            schema["description"] = self.description
+        if self.default is not _REQUIRED and self.default:
+            schema["default"] = self.default
+        return schema
+
+
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
+    """Without the first, which is the vault."""
+    found = []
+    for parameter in list(inspect.signature(function).parameters.values())[1:]:
+        kind, description = parameter.annotation, None
+        while get_origin(kind) in (Annotated, Union, UnionType):
+            if get_origin(kind) is Annotated:
+                kind, description = get_args(kind)[:2]
+            else:
+                (kind,) = set(get_args(kind)) - {NoneType}
+        found.append(Parameter(parameter.name, kind, description, parameter.default))
+    return found
+
+
+def input_schema(parameters: list[Parameter]) -> dict[str, Any]:
+    schema = {"type": "object", "properties": {p.name: p.schema() for p in parameters}}
+    if required := [p.name for p in parameters if p.default is _REQUIRED]:
+        schema["required"] = required
+    return schema | {"additionalProperties": False}
+
+
+def _schema(kind: Any) -> dict[str, Any]:
+    origin = get_origin(kind) or kind
+    if origin is Literal:
+        return {"type": "string", "enum": list(get_args(kind))}
+    if origin is list:
+        return {"type": "array", "items": _schema(get_args(kind)[0])}
+    return {"type": _JSON_TYPES[origin]}
+
+
+def checked(parameters: list[Parameter], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments in their declared types. A null is the same as leaving one out."""
+    names = [parameter.name for parameter in parameters]
+    _check_content(dict(arguments), 0)
+    for name in arguments:
+        if name not in names:
+            raise VaultError(
+                f'There is no argument "{name[:80]}".{did_you_mean(name, names)} '
+                f"The arguments are: {', '.join(names) or 'none'}."
+            )
+    values = {}
+    for parameter in parameters:
+        if (value := arguments.get(parameter.name)) is not None:
+            values[parameter.name] = _converted(parameter.name, parameter.kind, value)
+        elif parameter.default is _REQUIRED:
+            raise VaultError(f'The argument "{parameter.name}" is required.')
+    return values
+
+
+def _check_content(value: object, depth: int) -> None:
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise VaultError("An argument is not valid Unicode. Send it as UTF-8.") from None
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise VaultError(f"An argument holds {value}, which JSON does not have.")
+    elif isinstance(value, list | dict):
+        if depth > _DEEPEST:
+            raise VaultError(f"An argument is nested deeper than the limit of {_DEEPEST} levels.")
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_content(item, depth + 1)
+
+
+def _converted(name: str, kind: Any, value: Any) -> Any:
+    origin = get_origin(kind) or kind
+    if origin is Literal:
+        choices = {choice.lower(): choice for choice in get_args(kind)}
+        if (choice := choices.get(str(value).strip().lower())) is None:
+            raise _refusal(name, "one of " + ", ".join(get_args(kind)), value)
+        return choice
+    if origin in (list, dict) and isinstance(value, str):
+        value = _from_json(value, origin)
+    if origin is list:
+        items = value if isinstance(value, list) else [] if value == "" else [value]
+        return [_converted(name, get_args(kind)[0], item) for item in items]
+    if origin is str and type(value) in (int, float):
+        value = str(value)
+    elif origin is int and (
+        _INTEGER.fullmatch(value) if type(value) is str else type(value) is float and value % 1 == 0
+    ):
+        value = int(value)
+    elif origin is bool and type(value) is str:
+        value = {"true": True, "false": False}.get(value.lower(), value)
+    if type(value) is not origin or (origin is int and abs(value) > _LARGEST_INTEGER):
+        raise _refusal(name, _EXPECTED[origin], value)
+    return value
+
+
+def _from_json(text: str, kind: type) -> object:
+    """Some clients send a list or an object as a string of JSON."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        # "[[2026]]" is a link, and no list.
+        if isinstance(value, kind) and not text.startswith("[["):
+            _check_content(value, 0)
+            return value
+    return text
+
+
+def _refusal(name: str, expected: str, value: object) -> VaultError:
+    shown = json.dumps(value, ensure_ascii=False)[:80]
+    return VaultError(f'The argument "{name}" must be {expected}, not {shown}.')
