@@ -5,12 +5,14 @@ point, so SQLite can sort them with no collation of ours.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from unicodedata import category, normalize
 
 # In ICU's order. "\0" stands for all other punctuation, "\1" for other symbols, "\2" for numbers.
 _BEFORE_LETTERS = (
-    "\t\n\v\f\r _-‐‒–—,、;:!¡?¿.。·'‘’‚‹›\"“”„«»()[]{}「」§¶@*/\\&#%†‡•\0`^°©®←→+±÷×<=>¬|~\1¢$£¥€\2"
+    "\t\n\v\f\r _-‐‒–—,、;:!¡?¿.。·'‘’‚‹›\"“”„«»()[]{}「」§¶@*/\\&#%†‡•\0"
+    "`^°©®←→+±÷×<=>¬|~\1ー¢$£¥€\2"
 )
 _WEIGHTS = {character: chr(rank) for rank, character in enumerate(_BEFORE_LETTERS, 2)}
 _ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304"
@@ -20,7 +22,7 @@ _VARIANTS = {
     "đ": "d\u0335", "ð": "d\u036f", "ħ": "h\u0335", "ґ": "г\u036f",
 }  # fmt: skip
 # Letters that are not where their code points put them, and the letter that each follows.
-_FOLLOWS = dict(zip("ıђєйіјљњћџ", "iдеииилнтч", strict=True))
+_FOLLOWS = dict(zip("ıђєіїйјљњћџ", "iдеиииилнтч", strict=True))
 _NUMBER = re.compile(r"\d+")
 _PLAIN, _MARKED = "\x02", "\x03"
 
@@ -75,7 +77,9 @@ def _letter(character: str) -> str:
     if "ァ" <= character <= "ヶ":
         return chr(ord(character) - ord("ァ") + ord("ぁ"))
     letter = character.casefold()
-    return _FOLLOWS[letter] + "\U0010ffff" + letter if letter in _FOLLOWS else letter
+    if letter in _FOLLOWS:
+        return _FOLLOWS[letter] + chr(sys.maxunicode - len(_FOLLOWS) + list(_FOLLOWS).index(letter))
+    return letter
 
 
 def _accent(character: str) -> str:

@@ -1,7 +1,7 @@
 """Rows of the index as the task objects that the tools return."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from vaultindex.index.task_rows import PRIORITY_ORDER
@@ -66,3 +66,22 @@ def tasks_at(vault: Vault, path: str, lines: Iterable[int]) -> list[Task]:
         (path, to_json(list(lines))),
     )
     return [as_task(fields, row) for row in rows]
+
+
+def under_headings(tasks: Iterable[Task]) -> Iterator[tuple[list[tuple[int, str]], Task]]:
+    """Each task, after the level and name of every vault or group heading that starts at it."""
+    above: list[str] = []
+    for task in tasks:
+        names = [task["vault"]] if "vault" in task else []
+        names += task.get("group", ())
+        changed = (level for level, name in enumerate(names) if above[level : level + 1] != [name])
+        yield list(enumerate(names))[next(changed, len(names)) :], task
+        above = names
+
+
+def as_markdown(tasks: Iterable[Task]) -> str:
+    lines = []
+    for headings, task in under_headings(tasks):
+        lines += [f"{'#' * min(level + 4, 6)} {name}".rstrip() for level, name in headings]
+        lines.append(f"{task['originalMarkdown']} <!-- {task['id']} -->")
+    return "\n".join(lines) or "No tasks."

@@ -1,0 +1,233 @@
+"""One line of a query as a Filter."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from vaultindex.errors import VaultError
+from vaultindex.index.property_filter import property_clause
+from vaultindex.index.task_rows import DATE_BITS, PRIORITY_ORDER
+from vaultindex.markdown.dates import parse_date, parse_date_condition
+from vaultindex.markdown.folding import fold_case
+from vaultindex.markdown.task_settings import STATUS_TYPES, TaskSettings
+from vaultindex.tasks.query import filters
+from vaultindex.tasks.query.boolean import is_boolean, parse_boolean
+from vaultindex.tasks.query.filters import HAPPENS, TEXTS, Days, Filter, combine, negate
+from vaultindex.tasks.query.js_regex import compile_literal
+from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, quoted
+
+if TYPE_CHECKING:
+    from regex import Pattern
+
+_NOT_DONE = filters.status_in("IN_PROGRESS", "TODO", "ON_HOLD")
+_PROPERTY_OPERATORS = {
+    **{"is not": "!=", "is": "=", "includes": "includes", "does not include": "includes"},
+    **{"on or before": "<=", "on or after": ">=", "before": "<", "after": ">"},
+}
+
+
+def _phrases() -> dict[str, Filter]:
+    """The filters that take no value."""
+    phrases = {
+        "done": filters.status_in("DONE", "CANCELLED", "NON_TASK"),
+        "not done": _NOT_DONE,
+        "todo": filters.status_in("TODO"),
+        "in progress": filters.status_in("IN_PROGRESS"),
+        "cancelled": filters.status_in("CANCELLED"),
+        "not cancelled": negate(filters.status_in("CANCELLED")),
+        "exclude sub-items": Filter("NOT t.is_sub_item", reading="is not indented"),
+    }
+
+    def add(yes: str, no: str, clause: str, narrow: bool = False) -> None:
+        phrases[yes] = Filter(clause, reading=yes, narrow=narrow)
+        phrases[no] = Filter(f"NOT ({clause})", reading=no)
+
+    add("has tags", "no tags", "t.tags <> ''")
+    add("has tag", "no tag", "t.tags <> ''")
+    add("has id", "no id", "t.task_id NOT NULL", narrow=True)
+    add("has depends on", "no depends on", "t.depends_on NOT NULL", narrow=True)
+    add("is recurring", "is not recurring", "t.recurrence NOT NULL")
+    add("has happens date", "no happens date", "coalesce(t.due, t.start, t.scheduled) NOT NULL")
+    for role in ("blocked", "blocking"):
+        add(f"is {role}", f"is not {role}", f"t.rowid IN (SELECT {role} FROM task_waits)", True)
+    for name in DATE_BITS:
+        add(f"has {name} date", f"no {name} date", f"t.{name} NOT NULL")
+        invalid = f"{name} date is invalid"
+        phrases[invalid] = Filter(f"t.{name} NOT NULL AND NOT {filters.is_real(name)}", (), invalid)
+    return phrases
+
+
+PHRASES = _phrases()
+
+
+class UnknownInstruction(Exception):
+    """The text is no filter at all, as opposed to a filter with a mistake in it."""
+
+
+@dataclass
+class FilterParser:
+    today: date
+    settings: TaskSettings
+    meta_falls_back: bool = True
+    regexes: dict[str, "Pattern[str]"] = field(default_factory=dict)
+    """Those met so far, by their text."""
+    names_non_tasks: bool = False
+
+    def parse(self, line: str) -> Filter:
+        words = " ".join(line.lower().split())
+        if words in PHRASES:
+            return PHRASES[words]
+        for form, read in _FORMS:
+            if match := form.fullmatch(line):
+                return read(self, *match.groups(""))
+        raise UnknownInstruction(line)
+
+    def parse_line(self, line: str) -> Filter:
+        return parse_boolean(line, self._operand) if is_boolean(line) else self.parse(line)
+
+    def _operand(self, text: str) -> Filter:
+        try:
+            return self.parse(text)
+        except VaultError as error:
+            raise VaultError(f"in {quoted(text)}: {error}") from None
+
+    def _overdue(self) -> Filter:
+        late = filters.dated("due", Days.of("before", self.today, self.today))
+        return replace(combine("AND", [_NOT_DONE, late]), due_days=late.due_days)
+
+    def _status_type(self, negated: str, name: str) -> Filter:
+        kind = re.sub("[ -]", "_", _unquoted(name).upper())
+        if kind not in STATUS_TYPES:
+            raise VaultError(f"a status type is one of {', '.join(STATUS_TYPES)}.")
+        self.names_non_tasks |= kind == "NON_TASK"
+        return _negated(filters.status_in(kind), negated)
+
+    def _status_name(self, negated: str, name: str) -> Filter:
+        if not negated:
+            self._notice_status(lambda known: fold_case(known) == fold_case(_unquoted(name)))
+        found = TEXTS["status.name"].equals(_unquoted(name))
+        return _negated(found.read_as(f"status name is {quoted(_unquoted(name))}"), negated)
+
+    def _notice_status(self, is_named: Callable[[str], object]) -> None:
+        statuses = self.settings.statuses.values()
+        self.names_non_tasks |= any(s.type == "NON_TASK" and is_named(s.name) for s in statuses)
+
+    def _priority(self, relation: str, name: str) -> Filter:
+        if name.lower() not in PRIORITY_ORDER:
+            raise VaultError(f"a priority is one of {', '.join(PRIORITY_ORDER)}.")
+        return filters.priority(relation.lower(), name.lower())
+
+    def _text(self, name: str, operator: str, value: str) -> Filter:
+        name = "tags" if name.lower() == "tag" else name.lower()
+        is_regex, negated = "regex" in operator.lower(), "not" in operator.lower()
+        if is_regex:
+            value = normalize("NFC", value.lstrip())
+            if value not in self.regexes:
+                self.regexes[value] = compile_literal(value)
+            found = filters.matches(name, value).read_as(f"{name} matches the regex {value}")
+        else:
+            found = TEXTS[name].includes(value).read_as(f"{name} includes {quoted(value)}")
+        if name == "status.name" and not negated:
+            # A regex is left to run under the time limit, so it may name any status.
+            self._notice_status(lambda known: is_regex or fold_case(value) in fold_case(known))
+        # Leaving out a folder seldom delays a full page, so there a test of every note is wasted.
+        if TEXTS[name].of_note and (is_regex or not negated):
+            found = filters.in_notes(found)
+        return _negated(found, negated)
+
+    def _folder_is(self, folder: str) -> Filter:
+        folder = _unquoted(folder).strip("/") + "/"
+        return filters.in_notes(TEXTS["folder"].equals(folder).read_as(f"folder is {folder}"))
+
+    def _has_tag(self, has: str, tag: str) -> Filter:
+        return _negated(filters.has_tag("#" + tag.removeprefix("#")), has.lower() == "no")
+
+    def _days(self, condition: str) -> Days:
+        if "<%" in condition:
+            raise VaultError("this is template text that was never filled in. Write a date.")
+        return Days.of(*parse_date_condition(condition, self.today))
+
+    def _date(self, name: str, condition: str) -> Filter:
+        name, days = name.lower(), self._days(condition)
+        if name == "happens":
+            any_date = combine("OR", [filters.dated(each, days) for each in HAPPENS])
+            return any_date.read_as(f"due, start or scheduled date is {days.reading}")
+        if name == "starts":
+            return combine("OR", [filters.dated("start", days), PHRASES["no start date"]])
+        return filters.dated(name, days)
+
+    def _note_date(self, source: str, kind: str, condition: str) -> Filter:
+        source, kind, days = source.lower(), kind.lower(), self._days(condition)
+        value = filters.note_dates(self.meta_falls_back)[source, kind]
+        reading = f"{source} {kind} date is {days.reading}"
+        return filters.in_notes(Filter(f"{value} BETWEEN ? AND ?", days.bounds(), reading))
+
+    def _has_property(self, has: str, name: str) -> Filter:
+        found = _property(_unquoted(name), "exists", "", f"the note has the property {name}")
+        return _negated(found, has.lower() == "no")
+
+    def _property(self, name: str, words: str, value: str) -> Filter:
+        words, value = " ".join(words.lower().split()), _unquoted(value)
+        operator = _PROPERTY_OPERATORS[words]
+        if operator[0] in "<>" and re.search(r"[^\W\d_]", value) and not re.match(r"\d{4}-", value):
+            with suppress(VaultError):
+                value = parse_date(value, self.today).isoformat()
+        verb = {"<": "is ", ">": "is "}.get(operator[0], "") + words.replace("does not ", "")
+        reading = f"the note's property {name} {verb} {quoted(value)}"
+        return _negated(_property(_unquoted(name), operator, value, reading), "does" in words)
+
+    def _function(self) -> Filter:
+        raise VaultError(NEEDS_JAVASCRIPT)
+
+
+def _property(name: str, operator: str, value: str, reading: str) -> Filter:
+    select, parameters = property_clause(name, operator, value)
+    return Filter(f"t.file_id IN ({select})", tuple(parameters), reading)
+
+
+def _negated(found: Filter, negated: object) -> Filter:
+    return negate(found) if negated else found
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
+
+
+def form(pattern: str) -> re.Pattern[str]:
+    """A regex for an instruction: in any letter case, and a space stands for any spacing."""
+    return re.compile(pattern.replace(" ", r"\s++"), re.I | re.S)
+
+
+_TEXT_NAMES = "|".join(map(re.escape, (*TEXTS, "tag")))
+_FORMS: list[tuple[re.Pattern[str], Callable[..., Filter]]] = [
+    (form(pattern), read)
+    for pattern, read in (
+        (
+            rf"({_TEXT_NAMES}) (includes?|do(?:es)? not include|regex matches|regex does not match)"
+            r"\s(.+)",
+            FilterParser._text,
+        ),
+        (
+            rf"({'|'.join(DATE_BITS)}|starts|happens) (?:date )?(?:is )?(.+)",
+            FilterParser._date,
+        ),
+        (r"priority (?:is )?(?:(above|below|not) )?(\S+)", FilterParser._priority),
+        (r"status\.type is (not )?(.+)", FilterParser._status_type),
+        (r"status\.name is (not )?(.+)", FilterParser._status_name),
+        (r"(?:is )?overdue", FilterParser._overdue),
+        (r"(has|no) tag (\S+)", FilterParser._has_tag),
+        (r"folder is (.+)", FilterParser._folder_is),
+        (r"(meta|file) (created|modified) (.+)", FilterParser._note_date),
+        (r"(has|no) property (.+)", FilterParser._has_property),
+        (
+            rf"""property ("[^"]++"|\S++(?: \S++)*?) (?:is (?=before|after|on or))?"""
+            rf"({'|'.join(_PROPERTY_OPERATORS)}) (.+)",
+            FilterParser._property,
+        ),
+        (r"filter by function\b.*", FilterParser._function),
+    )
+]

@@ -1,0 +1,146 @@
+"""What `sort by` and `group by` mean, as SQL over the same tables as the filters."""
+
+from datetime import date
+from typing import NamedTuple
+
+from vaultindex.index.task_rows import DATE_BITS, NEVER_DUE, PRIORITY_ORDER
+from vaultindex.markdown.moment import WEEKDAYS
+from vaultindex.markdown.task_settings import STATUS_TYPES
+from vaultindex.tasks.query.filters import HAPPENS, TEXTS, is_real
+
+
+class Key(NamedTuple):
+    sql: str
+    descending: bool = False
+
+    def reversed(self, reverse: bool = True) -> "Key":
+        return Key(self.sql, self.descending != reverse)
+
+    def __str__(self) -> str:
+        return self.sql + " DESC" * self.descending
+
+
+class Grouping(NamedTuple):
+    name: str
+    order: Key
+    per_tag: bool = False
+    """`name` and `order` refer to the tag as `{tag}`."""
+
+
+def _case(value: str, results: list[object]) -> str:
+    """`results[value]`."""
+    branches = " ".join(f"WHEN {at} THEN {result!r}" for at, result in enumerate(results))
+    return f"CASE {value} {branches} END"
+
+
+def _urgency(today: date) -> str:
+    """The plugin's sum, step for step: its ties and near ties depend on the rounding."""
+    day = today.toordinal()
+    weights = _case("priority", [6 * weight for weight in (1.5, 1, 0.65, 0.325, 0, -0.3)])
+    return (
+        f"(12 * CASE WHEN t.due_day = {NEVER_DUE} THEN 0 WHEN t.due_day <= {day - 7} THEN 1"
+        f" WHEN t.due_day > {day + 14} THEN 0.2 ELSE ({day + 14} - t.due_day) * 0.8 / 21 + 0.2 END"
+        f" + 5 * {is_scheduled(today)} - 3 * {starts_later(today)} + {weights})"
+    )
+
+
+def is_scheduled(today: date) -> str:
+    return f"(planned & {DATE_BITS['scheduled']} AND t.scheduled <= '{today}')"
+
+
+def starts_later(today: date) -> str:
+    return f"(planned & {DATE_BITS['start']} AND t.start > '{today}')"
+
+
+def _date_order(name: str) -> str:
+    """Impossible dates, then real ones, then none."""
+    if name == "happens":
+        earliest = ", ".join(f"iif({is_real(each)}, t.{each}, '~')" for each in HAPPENS)
+        return f"min({earliest})"
+    return f"CASE WHEN t.{name} IS NULL THEN '~' WHEN {is_real(name)} THEN t.{name} ELSE '' END"
+
+
+def _collated(text: str) -> Key:
+    return Key(f"sort_key({text})")
+
+
+_DATES = (*DATE_BITS, "happens")
+_IS_DONE = f"status >= {STATUS_TYPES.index('DONE')}"
+
+_STEM = "substr(f.name, 1, length(f.name) - 3)"
+
+
+def sorts(today: date) -> dict[str, Key]:
+    texts = ("status.name", "id", "heading", "filename")
+    return {
+        **{name: Key(_date_order(name)) for name in _DATES},
+        **{name: _collated(TEXTS[name].value) for name in texts},
+        "status": Key(_IS_DONE),
+        "status.type": Key("status"),
+        "priority": Key("priority"),
+        "urgency": Key(_urgency(today), descending=True),
+        "recurring": Key("t.recurrence IS NULL"),
+        "path": Key("n.path_order"),
+        "description": _collated(f"unwrapped({TEXTS['description'].value})"),
+        "random": Key(f"shuffle_key('{today} ' || t.description)"),
+        "tag": tag_sort(1),
+    }
+
+
+def tag_sort(number: int) -> Key:
+    return Key(f"tag_key(t.tags, {number})")
+
+
+def default_order(today: date) -> list[Key]:
+    """What follows every `sort by`. The last two keys stand for the plugin's stable sort."""
+    urgency = Key(_urgency(today), descending=True)
+    rest = (_date_order("due"), "priority", "n.path_order", "n.path", "t.line")
+    return [Key("status"), urgency, *map(Key, rest)]
+
+
+def groupings(today: date) -> dict[str, Grouping]:
+    """Groups sort by the names that the plugin gives them, markup included."""
+    priorities: list[object] = [
+        f"{name.replace('none', 'normal').title()} priority" for name in PRIORITY_ORDER
+    ]
+    urgency = f"printf('%.2f', {_urgency(today)})"
+    heading = f"'#' || t.heading || '|' || {_STEM} || ' > ' || t.heading"
+    tag = "coalesce({tag}, '(No tags)')"
+    named = {
+        "status": f"iif({_IS_DONE}, 'Done', 'Todo')",
+        "status.name": TEXTS["status.name"].value,
+        "id": TEXTS["id"].value,
+        "recurring": "iif(t.recurrence IS NULL, 'Not Recurring', 'Recurring')",
+        "recurrence": "coalesce(t.recurrence, 'None')",
+        "heading": "coalesce(nullif(t.heading, ''), '(No heading)')",
+        "filename": f"'[[' || {_STEM} || ']]'",
+        "backlink": f"'[[' || {_STEM} || coalesce({heading}, '') || ']]'",
+    }
+    escaped = {
+        "path": "substr(n.path, 1, length(n.path) - 3)",
+        "root": TEXTS["root"].value,
+        "folder": TEXTS["folder"].value,
+    }
+    return {
+        **{field: Grouping(name, _collated(name)) for field, name in named.items()},
+        **{field: Grouping(name, _collated(_escaped(name))) for field, name in escaped.items()},
+        **{field: _by_date(field) for field in _DATES},
+        "status.type": Grouping(_case("status", list(STATUS_TYPES)), Key("status")),
+        "priority": Grouping(_case("priority", priorities), Key("priority")),
+        "urgency": Grouping(urgency, _collated(urgency).reversed()),
+        "tags": Grouping(tag, _collated(tag), per_tag=True),
+    }
+
+
+def _escaped(text: str) -> str:
+    return rf"replace(replace({text}, '\', '\\'), '_', '\_')"
+
+
+def _by_date(field: str) -> Grouping:
+    day = _date_order(field)
+    weekday = _case(f"(strftime('%w', {day}) + 6) % 7", list(WEEKDAYS))
+    name = (
+        f"CASE {day} WHEN '~' THEN 'No {field} date' WHEN '' THEN 'Invalid {field} date'"
+        f" ELSE {day} || ' ' || {weekday} END"
+    )
+    return Grouping(name, Key(day))

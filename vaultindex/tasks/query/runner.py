@@ -1,0 +1,149 @@
+"""Run a compiled query: the functions that its SQL may call, and its time limit."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from itertools import count
+from time import monotonic
+from typing import Any
+from unicodedata import normalize
+
+from vaultindex.errors import VaultError
+from vaultindex.index.task_rows import searched_description
+from vaultindex.markdown.collation import sort_key
+from vaultindex.markdown.folding import fold_case
+from vaultindex.tasks.query.compiler import Sql
+from vaultindex.tasks.query.filter_parser import FilterParser
+from vaultindex.tasks.query.parser import Query
+from vaultindex.tools.call import to_json
+
+TIME_LIMIT = 5.0
+_STEPS = 10_000
+"""Of SQLite's, between looks at the clock: about a tenth of a millisecond."""
+_CHEAP_LOOKS = 2
+
+_LEADING_LINK = re.compile(r"\[\[?+([^\]]*+)\]\]?")
+_LEADING_STYLES = (
+    r"\*\*([^*]++)\*\*",
+    r"\*([^*]++)\*",
+    "==([^=]++)==",
+    "__([^_]++)__",
+    "_([^_]++)_",
+)
+_LAST = "\U0010ffff" * 2
+
+
+class Runner:
+    def __init__(self, db: sqlite3.Connection, query: Query, parser: FilterParser) -> None:
+        self.db = db
+        self.query = query
+        self.regexes = parser.regexes
+        self.deadline = 0.0
+        self.last_regex = ""
+        # The connection keeps these after the call, so they must stay small.
+        remembered = lru_cache(maxsize=2048)
+        self.functions: dict[str, Callable[..., Any]] = {
+            "fold_case": fold_case,
+            "sort_key": remembered(sort_key),
+            "tag_key": remembered(_tag_key),
+            "distinct_tags": remembered(_distinct_tags),
+            "unwrapped": _unwrapped,
+            "shuffle_key": _shuffle_key,
+            "searched_description": partial(
+                searched_description, global_filter=parser.settings.global_filter
+            ),
+            "regex_matches": self._matches,
+            "any_line_matches": self._any_line_matches,
+        }
+
+    def rows(self, sql: Sql) -> list[Any]:
+        self.deadline = monotonic() + TIME_LIMIT
+        try:
+            # The first step does all the searching. Reading a long answer out is not timed.
+            with self._running(sql, lambda: monotonic() > self.deadline) as cursor:
+                self.db.set_progress_handler(None, 0)
+                return cursor.fetchall()
+        except sqlite3.OperationalError as error:
+            if monotonic() > self.deadline:
+                raise self._too_slow() from None
+            if re.search("too many|too large|stack overflow", str(error)):
+                raise VaultError(f"The query is more than SQLite can run ({error}).") from None
+            raise
+
+    def cheap_count(self, sql: Sql) -> int | None:
+        """None if counting would take a noticeable time."""
+        if self.regexes:
+            return None
+        looks = count()
+        try:
+            with self._running(sql, lambda: next(looks) >= _CHEAP_LOOKS) as cursor:
+                return int(cursor.fetchall()[0][0])
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                raise
+            return None
+
+    @contextmanager
+    def _running(self, sql: Sql, stop: Callable[[], bool]) -> Iterator[sqlite3.Cursor]:
+        # Defining a function makes SQLite prepare every statement again, so only where needed.
+        for name, function in self.functions.items():
+            if f"{name}(" in sql.text:
+                self.db.create_function(name, -1, function, deterministic=True)
+        cursor = self.db.cursor()
+        self.db.set_progress_handler(stop, _STEPS)
+        try:
+            yield cursor.execute(*sql)
+        finally:
+            cursor.close()
+            self.db.set_progress_handler(None, 0)
+
+    def _matches(self, regex: str, text: str) -> bool:
+        self.last_regex = regex
+        left = max(self.deadline - monotonic(), 0)
+        try:
+            return self.regexes[regex].search(normalize("NFC", text), timeout=left) is not None
+        except TimeoutError:
+            # Its clock is not ours, and SQLite will say only that a function failed.
+            self.deadline = 0
+            raise
+
+    def _any_line_matches(self, regex: str, lines: str) -> bool:
+        return any(self._matches(regex, line) for line in lines.split("\n") if line)
+
+    def _too_slow(self) -> VaultError:
+        limit = f"the limit of {TIME_LIMIT:g} s"
+        for statement, _ in self.query.readings if self.last_regex else ():
+            if self.last_regex in normalize("NFC", statement.text):
+                return statement.error(f"the regular expression ran past {limit}. Simplify it.")
+        return VaultError(f"The query ran past {limit}. Use fewer lines, or narrower filters.")
+
+
+def _tag_key(lines: str, number: int) -> str:
+    """Tasks with too few tags come after the others, and those with none last."""
+    tags = lines.split("\n") if lines else []
+    return sort_key(tags[number - 1]) if number <= len(tags) else _LAST + ("" if tags else _LAST)
+
+
+def _distinct_tags(lines: str) -> str:
+    return to_json(list(dict.fromkeys(lines.split("\n"))) if lines else [])
+
+
+def _unwrapped(description: str) -> str:
+    """Without the markup of a link, emphasis or highlight that it starts with."""
+    if link := _LEADING_LINK.match(description):
+        description = link[1].split("|", 1)[-1] + description[link.end() :]
+    for style in _LEADING_STYLES if description.startswith(("*", "=", "_")) else ():
+        if styled := re.match(style, description):
+            description = styled[1] + description[styled.end() :]
+    return description
+
+
+def _shuffle_key(text: str) -> int:
+    """The plugin's hash, in JavaScript's 32-bit arithmetic, so that a day's order is the same."""
+    value = 9
+    for unit in memoryview(text.encode("utf-16")[2:]).cast("H"):
+        value = (value ^ unit) * 9**9 % 2**32
+    value ^= value >> 9
+    return value - 2**32 if value >= 2**31 else value

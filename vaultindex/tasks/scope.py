@@ -1,0 +1,58 @@
+"""The notes that a call to a task tool covers: its path arguments and the MCP_TASKS_ variables."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vaultindex.tasks.query.filters import TEXTS, Filter, all_of, combine, in_notes, negate
+from vaultindex.tools.call import remark
+from vaultindex.vault import Vault
+
+
+@dataclass(frozen=True)
+class Scope:
+    vault: Vault
+    path: str
+    """A folder or note as it is spelt on disk, or "" for the whole vault."""
+    include: Sequence[str]
+    exclude: Sequence[str]
+
+    def filters(self, db: sqlite3.Connection, by_path: bool) -> list[Filter]:
+        """`by_path` is for a statement that walks the notes in path order, and can stop early."""
+        config = self.vault.config
+        included = _any_of(self.include) or _any_of(config.include_paths)
+        excluded = [negate(each) for each in _any_of([*config.exclude_paths, *self.exclude])]
+        found = [*(included if by_path else map(in_notes, included)), *excluded]
+        if self.path:
+            within = self._within("n.path")
+            notes = f"t.file_id IN (SELECT file_id FROM task_notes AS n WHERE {within.clause})"
+            is_note = self.vault.root.joinpath(self.path).is_file()
+            found.append(within if by_path else Filter(notes, within.parameters, narrow=is_note))
+        if config.max_files is not None:
+            found += self._first_files(db, config.max_files, [*included, *excluded])
+        return found
+
+    def _within(self, column: str) -> Filter:
+        # "0" follows "/". The outer range lets an index find both a note and a folder's notes.
+        return Filter(
+            f"{column} >= ? AND {column} < ? AND ({column} = ? OR {column} > ?)",
+            (self.path, f"{self.path}0", self.path, f"{self.path}/"),
+        )
+
+    def _first_files(self, db: sqlite3.Connection, count: int, tests: list[Filter]) -> list[Filter]:
+        where = all_of([*tests, self._within("f.path")] if self.path else tests)
+        first_left_out = db.execute(
+            f"SELECT path FROM files AS f WHERE is_note AND {where.clause}"
+            " ORDER BY path LIMIT 1 OFFSET ?",
+            (*where.parameters, count),
+        ).fetchall()
+        if not first_left_out:
+            return []
+        remark(f"Only the first {count} files were searched, as MCP_TASKS_MAX_FILES asks.")
+        return [Filter("n.path < ?", first_left_out[0])]
+
+
+def _any_of(parts: Sequence[str]) -> list[Filter]:
+    """The filter for paths that hold one of the parts, if there are any."""
+    tests = [TEXTS["path"].includes(part.replace("\\", "/")) for part in parts if part.strip()]
+    return [combine("OR", tests)] if tests else []
