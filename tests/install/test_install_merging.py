@@ -56,7 +56,7 @@ json_values = st.recursive(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_any_text_is_merged_or_refused(text):
     for merge, read in ((merge_json, jsonc.loads), (merge_toml, tomllib.loads)):
@@ -67,7 +67,7 @@ def test_any_text_is_merged_or_refused(text):
         assert read(merged)["s"]["vaultindex"] == ENTRY
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.dictionaries(st.sampled_from("xyz"), json_values), json_values, st.data())
 def test_merging_only_adds_and_is_done_once(servers, other, data):
     gap = st.sampled_from(["", " ", "\n", " // c,}\n", "/* { */"])

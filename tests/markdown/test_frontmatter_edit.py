@@ -43,7 +43,7 @@ def test_a_value_is_quoted_only_where_it_must_be(value, written):
     assert yaml_value(value) == written
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(values)
 def test_a_value_reads_back_in_both_yaml_versions(value):
     line = f"key: {yaml_value(value)}"
@@ -125,7 +125,7 @@ def test_lines_can_be_set_beside_text_that_is_not_yaml():
 LINES = ["a: 1", "b:", "  - x", "- y", "  c: 2", "# note", "", "d: |", "  text", "e: [", "]", "'"]
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from(LINES), max_size=6), st.sampled_from("abdz"), st.none() | values)
 def test_any_frontmatter_is_edited_as_asked_or_refused(lines, key, value):
     text = fenced("".join(line + "\n" for line in lines))

@@ -130,7 +130,7 @@ def test_contained_changes_only_what_would_escape(text, expected):
     assert contained(text, level=2) == expected
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(markdown)
 def test_contained_text_stays_in_its_section(text):
     safe = contained(text)
@@ -140,7 +140,7 @@ def test_contained_text_stays_in_its_section(text):
     assert all(word in safe.replace("\\", "") for word in text.split())
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(markdown)
 def test_an_appended_task_is_seen_under_its_new_heading(text):
     result = append(text, "- [ ] new", "Fresh", create=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vaultindex.errors import VaultError
 from vaultindex.markdown.lines import line_end_of
 
-_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_STRING = r'"(?:[^"\\]|\\.)*"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*+|/\*.*?\*/)|/\*.*", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])", re.DOTALL)
 _BETWEEN_TOKENS = re.compile(r"[\s,:]*+")

@@ -19,9 +19,10 @@ from vaultindex.markdown.frontmatter import (
 from vaultindex.markdown.lines import line_end_of, split_lines
 
 _DEEPEST = 32
-_QUOTED = r""""(?:[^"\\]|\\.)*+"|(?:'[^']*+')++"""
-_KEY = re.compile(rf"""( *+)({_QUOTED}|(?!-\s)[^\s#"'](?:[^:]|:(?=\S))*+)[ \t]*+:(?=\s|$)""")
-_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s\[{{,])(?:{_QUOTED})|\S|[ \t]++(?!#)|[^\S \t\r\n])*+")
+# Atomic groups, as Python before 3.11.5 mismatches a possessive repeat of a group.
+_QUOTED = r""""(?>(?:[^"\\]|\\.)*)"|(?>(?:'[^']*+')+)"""
+_KEY = re.compile(rf"""( *+)({_QUOTED}|(?!-\s)[^\s#"'](?>(?:[^:]|:(?=\S))*))[ \t]*+:(?=\s|$)""")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s\[{{,])(?:{_QUOTED})|[^ \t\r\n]|[ \t]++(?!#))*")
 _ITEM = re.compile(r" *+- ")
 _BLOCK_SCALAR = re.compile(r"[ \t]++[|>]")
 
@@ -32,7 +33,7 @@ _FLOW_SYNTAX = re.compile(r"[,\[\]{}?]|^:")
 _NOT_TEXT = re.compile(
     r"|~|=|<<|null|true|false|yes|no|on|off|y|n|[-+]?\.(?:inf|nan)"
     r"|[-+]?0(?:x[\da-f_]++|o[0-7_]++|b[01_]++)"
-    r"|[-+]?(?=\.?\d|\._)[\d_]*+(?::[0-5]?\d)*+(?:\.[\d_]*+)?(?:e[-+]?\d++)?"
+    r"|[-+]?(?=\.?\d|\._)[\d_]*+(?>(?::[0-5]?\d)*)(?:\.[\d_]*+)?(?:e[-+]?\d++)?"
     r"|\d{4}-\d\d?-\d\d?(?:(?:t| ++)\d\d?:\d\d:\d\d.*)?",
     re.IGNORECASE,
 )
