@@ -1,5 +1,7 @@
 import codecs
-import os
+import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -146,7 +148,8 @@ def test_every_operation_leaves_every_other_byte_alone(vault, data, edit, bom):
     removed = call(vault, "edit_note", path="n", **edit).get("removed", "").encode()
 
     new = file.read_bytes()
-    start = old.index(removed) if removed else len(os.path.commonprefix([old, new]))
+    same = next((at for at, byte in enumerate(old) if new[at : at + 1] != bytes([byte])), len(old))
+    start = old.index(removed) if removed else same
     before, after = old[:start], old[start + len(removed) :]
     added = new[start : len(new) - len(after)]
     assert new == before + added + after
@@ -159,3 +162,12 @@ def test_every_operation_leaves_every_other_byte_alone(vault, data, edit, bom):
     if old.count(b"\r\n") in (0, old.count(b"\n")):
         assert added.count(b"\r\n") == (added.count(b"\n") if b"\r" in old else 0)
     assert file.stat().st_mode == mode
+
+
+def test_the_manuals_examples_run_in_order(make_vault):
+    vault = make_vault()
+    manual = (Path(__file__).parents[2] / "docs/notes.md").read_text("utf-8")
+    for tool, arguments in re.findall(r"^vaultindex call (\w+) '(.*)'$", manual, re.MULTILINE):
+        call(vault, tool, **json.loads(arguments))
+    assert f"`{on_disk(vault, 'Summer.md').strip()}`" in manual
+    assert on_disk(vault, ".trash/Archive/Lisbon.md").endswith("- wool socks\n- boots\n")

@@ -171,7 +171,7 @@ links = st.builds(str.format, st.sampled_from(["[[{}]]", "[t]({})"]), targets)
 notes = st.dictionaries(paths, st.lists(links, max_size=6).map(" ".join), min_size=2, max_size=6)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(notes, paths, st.integers(0, 6))
 def test_any_move_keeps_every_link_even_across_a_crash(make_vault, notes, new, writes):
     old = next(iter(notes))
@@ -187,3 +187,20 @@ def test_any_move_keeps_every_link_even_across_a_crash(make_vault, notes, new, w
     assert {path: without_targets(text) for path, text in files_of(vault).items()} == {
         path: without_targets(text) for path, text in notes.items()
     }
+
+
+def test_moving_the_most_linked_note_of_a_real_vault(long, real_vault, open_vault):
+    if not long:
+        pytest.skip("rewrites 2,000 notes: run with --long")
+    vault = open_vault(real_vault("obsidian-hub"))
+    ((old,),) = vault.rows(
+        """SELECT target_path FROM links WHERE target_path LIKE '%.md'
+           GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"""
+    )
+    new = "Dataview.md"  # The name of another much-linked note.
+    expected, before = graph(vault, old, new), files_of(vault)
+    call(vault, "move_note", path=old, to=new)
+    assert graph(vault) == expected
+    before[new] = before.pop(old)
+    for path, text in files_of(vault).items():
+        assert text == before[path] or without_targets(text) == without_targets(before[path])

@@ -26,7 +26,7 @@ def vault(make_vault):
 
 
 @pytest.mark.parametrize(
-    "path", ["Plans/Trip.md", "plans/trip", "Trip", "trip.md", "[[Trip]]", "![[Plans/Trip|go]]"]
+    "path", ["Plans/Trip.md", "plans/trip", "Trip", "[[trip.md]]", "![[Plans/Trip|go]]"]
 )
 def test_a_note_is_read_by_path_name_or_link(vault, path):
     note = call(vault, "read_note", path=path)
@@ -53,6 +53,7 @@ def test_part_of_a_note_is_read(vault, args, content):
     [
         ("Plans/Tripp.md", "Did you mean.*Plans/Trip.md"),
         ("[[Plans/Tripp]]", "Did you mean.*Plans/Trip.md"),
+        ("Trip.md", "Did you mean.*Plans/Trip.md"),
         ("[[../Trip]]", "leaves the vault"),
         ("/Plans/Trip.md", "absolute"),
         ("map.png", "attachment"),

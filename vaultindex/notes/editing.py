@@ -85,7 +85,9 @@ def edit_note(
             return edited
 
         # Properties are redacted as values: done on their YAML, it could unquote one.
-        return vault.edit(path, change, etag=etag, keep_old=keep_old, verbatim=bool(properties))
+        return vault.edit(
+            path, change, etag=etag or None, keep_old=keep_old, verbatim=bool(properties)
+        )
 
     try:
         written = write(keep_old=is_whole)

@@ -17,13 +17,12 @@ def find_note(vault: Vault, path: str) -> tuple[str, str | None]:
     target = path.strip().removeprefix("!")
     is_link = target.startswith("[[") and target.endswith("]]")
     target = target[2:-2].partition("|")[0].removesuffix("\\") if is_link else path
-    if not is_link and os.path.isfile(vault.root / (located := vault.locate_note(path))):
-        return located, None
     name, _, heading = target.partition("#")
-    located = vault.locate_note(name.strip())
-    resolved = vault.read(lambda db: resolve_link(db, "", name))
-    if resolved is None:
-        return (located if is_link else vault.locate_note(path)), None
+    located = vault.locate_note(name.strip() if is_link else path)
+    is_path = not is_link and (is_note(path) or "/" in path or os.path.isfile(vault.root / located))
+    resolved = None if is_path else vault.read(lambda db: resolve_link(db, "", name))
+    if not resolved:
+        return located, None
     if not is_note(resolved):
         raise VaultError(f'"{resolved}" is an attachment. Only markdown notes can be read.')
     namesakes = vault.rows(
