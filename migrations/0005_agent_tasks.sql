@@ -5,11 +5,13 @@ CREATE TABLE agent_task_files (
     folder TEXT NOT NULL,
     id INTEGER NOT NULL,
     status TEXT,                -- NULL for a note that is only named like a task: its id is taken
-    ready INTEGER NOT NULL,     -- pending, with no unfinished blocker; kept true by the triggers
+    startable INTEGER NOT NULL, -- pending, and read whole
+    blocked INTEGER NOT NULL,   -- has an unfinished blocker; set by the triggers below
+    ready INTEGER GENERATED ALWAYS AS (startable AND NOT blocked),
     owner TEXT NOT NULL,        -- '' for nobody
     subject TEXT,
     tags TEXT,                  -- JSON
-    details TEXT                -- JSON: the fields that no list shows
+    details TEXT                -- JSON: all that the file says
 );
 CREATE INDEX agent_tasks_by_id ON agent_task_files (folder, id, status);
 CREATE INDEX agent_tasks_by_status ON agent_task_files (folder, status, id);
@@ -41,33 +43,28 @@ WHERE EXISTS (
     WHERE folder = edge.folder AND id = edge.blocker AND status IS NOT 'completed'
 );
 
--- Without these, finding a ready task would test every blocked one. They hold for any order in
--- which a file's rows arrive.
-CREATE TRIGGER agent_task_added AFTER INSERT ON agent_task_files BEGIN
-    UPDATE agent_task_files SET ready = 0
-    WHERE file_id = NEW.file_id
-      AND EXISTS (SELECT 1 FROM open_agent_task_blockers WHERE file_id = NEW.file_id);
-    UPDATE agent_task_files SET ready = 0
-    WHERE NEW.status IS NOT 'completed' AND file_id IN (
-        SELECT file_id FROM agent_task_blockers WHERE folder = NEW.folder AND blocker = NEW.id
-    );
-END;
-
-CREATE TRIGGER agent_task_blocker_added AFTER INSERT ON agent_task_blockers BEGIN
-    UPDATE agent_task_files SET ready = 0
-    WHERE file_id = NEW.file_id AND EXISTS (
-        SELECT 1 FROM open_agent_task_blockers WHERE file_id = NEW.file_id AND blocker = NEW.blocker
-    );
-END;
-
-CREATE TRIGGER agent_task_removed AFTER DELETE ON agent_task_files BEGIN
+-- Without `blocked`, finding a ready task would test every blocked one. These keep it true in
+-- whatever order rows come and go. Inserting a file's id into the view works it out anew.
+CREATE VIEW agent_task_recheck (file_id) AS SELECT NULL WHERE 0;
+CREATE TRIGGER agent_task_rechecked INSTEAD OF INSERT ON agent_task_recheck BEGIN
     UPDATE agent_task_files
-    SET ready = status = 'pending' AND NOT EXISTS (
-        SELECT 1 FROM open_agent_task_blockers WHERE file_id = agent_task_files.file_id
-    )
-    WHERE file_id IN (
-        SELECT file_id FROM agent_task_blockers WHERE folder = OLD.folder AND blocker = OLD.id
-    );
+    SET blocked = EXISTS (SELECT 1 FROM open_agent_task_blockers WHERE file_id = NEW.file_id)
+    WHERE file_id = NEW.file_id;
+END;
+CREATE TRIGGER agent_task_added AFTER INSERT ON agent_task_files BEGIN
+    INSERT INTO agent_task_recheck
+    SELECT NEW.file_id UNION ALL
+    SELECT file_id FROM agent_task_blockers WHERE folder = NEW.folder AND blocker = NEW.id;
+END;
+CREATE TRIGGER agent_task_removed AFTER DELETE ON agent_task_files BEGIN
+    INSERT INTO agent_task_recheck
+    SELECT file_id FROM agent_task_blockers WHERE folder = OLD.folder AND blocker = OLD.id;
+END;
+CREATE TRIGGER agent_task_blocker_added AFTER INSERT ON agent_task_blockers BEGIN
+    INSERT INTO agent_task_recheck VALUES (NEW.file_id);
+END;
+CREATE TRIGGER agent_task_blocker_removed AFTER DELETE ON agent_task_blockers BEGIN
+    INSERT INTO agent_task_recheck VALUES (OLD.file_id);
 END;
 
 CREATE VIEW agent_tasks AS

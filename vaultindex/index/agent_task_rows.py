@@ -9,6 +9,8 @@ from vaultindex.tools.call import to_json
 
 TABLES = ("agent_task_files", "agent_task_tags", "agent_task_blockers")
 
+_MOST_PROBLEMS = 3
+
 Rows = dict[str, list[tuple[Any, ...]]]
 
 
@@ -29,7 +31,7 @@ def agent_task_rows(path: str, note: Note) -> Rows:
     if named_id is None:
         return {}
     return {
-        "agent_task_files": [(folder, named_id, None, False, "", None, None, None)],
+        "agent_task_files": [(folder, named_id, None, False, False, "", None, None, None)],
         "file_problems": [(path, note.frontmatter_problem)] if note.frontmatter_problem else [],
     }
 
@@ -39,27 +41,18 @@ def fold_tag(tag: str) -> str:
 
 
 def _task_rows(path: str, folder: str, task_id: int, task: TaskFile) -> Rows:
-    status = task.status or "pending"
-    problems = task.problems[:3]
+    status = task.status = task.status or "pending"
     if status not in STATUSES:
-        problems.append(f'status "{status[:40]}" is none of {", ".join(STATUSES)}')
-    if task.id not in (None, task_id):
-        problems.append(f"its name says {task_id} and its id line {task.id}; the name counts")
-    details = {
-        "description": task.description,
-        "created": task.created,
-        "updated": task.updated,
-        "activeForm": task.active_form,
-        "metadata": task.metadata,
-    }
+        task.problems.append(f'status "{status[:40]}" is none of {", ".join(STATUSES)}.')
     # What could not be read may be a blocker or an owner, so such a task is not handed out.
-    ready = status == "pending" and not task.problems
-    subject, tags = task.subject or "", to_json(task.tags)
+    startable = status == "pending" and not task.problems
+    if task.id not in (None, task_id):
+        task.problems.append(f"its name says {task_id} and its id line {task.id}; the name counts.")
+    del task.problems[_MOST_PROBLEMS:]
+    texts = (task.owner, task.subject or "", to_json(task.tags), to_json(vars(task)))
     return {
-        "agent_task_files": [
-            (folder, task_id, status, ready, task.owner, subject, tags, to_json(details))
-        ],
+        "agent_task_files": [(folder, task_id, status, startable, False, *texts)],
         "agent_task_tags": [(tag, folder, task_id, status) for tag in {*map(fold_tag, task.tags)}],
         "agent_task_blockers": [(blocker, folder, task_id) for blocker in task.blocked_by],
-        "file_problems": [(path, f"Agent task: {problem}") for problem in problems],
+        "file_problems": [(path, f"Agent task: {problem}") for problem in task.problems],
     }

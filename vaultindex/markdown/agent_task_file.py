@@ -6,7 +6,7 @@ unless it is properly quoted.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ _LIST_ITEM = re.compile(rf"\s*+((?:{_QUOTED})(?=\s*+(?:,|$))|[^,]++)")
 _TRAILING_COMMENT = re.compile(r"\s#(?:\s|$)")
 
 
-@dataclass(slots=True)
+@dataclass
 class TaskFile:
     id: int | None = None
     subject: str | None = None
@@ -45,6 +45,17 @@ class TaskFile:
     metadata: dict[str, Any] = field(default_factory=dict)
     description: str = ""
     problems: list[str] = field(default_factory=list)
+
+    def fields(self) -> dict[str, Any]:
+        """What a caller can set, by frontmatter key. An empty owner or activeForm has no line."""
+        return {
+            "subject": self.subject,
+            "status": self.status,
+            "owner": self.owner or None,
+            "activeForm": self.active_form or None,
+            "tags": self.tags,
+            **{METADATA_PREFIX + name: value for name, value in self.metadata.items()},
+        }
 
 
 class _Entry(NamedTuple):
@@ -70,7 +81,7 @@ def parse_task_file(text: str) -> TaskFile:
     lines = split_lines(text)
     task = TaskFile(description=trim_description("".join(lines[frontmatter.lines :])))
     entries, strays = _entries(lines[: frontmatter.lines - 1])
-    task.problems += [f'line {number} is not "key: value"' for number in strays[:1]]
+    task.problems += [f'line {number} is not "key: value".' for number in strays[:1]]
     for entry in entries:
         try:
             _read_entry(task, entry)
@@ -103,6 +114,20 @@ def with_fields(text: str, fields: Mapping[str, object]) -> str:
                 lines[entry.start] = line_for(unwritten.pop(identity))
     lines[fence:fence] = map(line_for, unwritten.values())
     return "".join(lines)
+
+
+def with_ids(text: str, key: str, add: Iterable[int] = (), remove: Collection[int] = ()) -> str:
+    """Change the list `blockedBy` or `blocks`. One that cannot be read is not overwritten."""
+    lines, fence = _lines_and_fence(text)
+    old: list[int] = []
+    for entry in _entries(lines[:fence])[0]:
+        if _identity(entry.key) == _identity(key):
+            try:
+                old = _ids(entry)
+            except VaultError as error:
+                raise VaultError(f"Mend {key} in the task's file first: {error}") from None
+    new = [number for number in dict.fromkeys([*old, *add]) if number not in remove]
+    return text if new == old else with_fields(text, {key: new})
 
 
 def with_description(text: str, description: str) -> str:

@@ -1,0 +1,107 @@
+"""Where the task files are, their lock, and the counter that keeps an id from being used twice."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultindex.errors import VaultError
+from vaultindex.files.locking import folder_lock
+from vaultindex.files.paths import join
+from vaultindex.markdown.agent_task_file import ID_PATTERN, id_in_name
+from vaultindex.vault import Vault
+
+_COUNTER = ".next_id"
+
+
+@dataclass(frozen=True)
+class TaskFolder:
+    vault: Vault
+    """The root that holds the folder: the user's vault, or a companion of it."""
+    name: str
+    """Relative to that root; empty for the root itself."""
+
+    @classmethod
+    def of(cls, vault: Vault) -> "TaskFolder":
+        """Decided anew for each call, so that servers agree however long each has run."""
+        if vault.config.telos_dir:
+            return cls._at(vault, vault.config.telos_dir)
+        default = cls(vault, vault.locate(f"{vault.config.memory_root}/Tasks"))
+        if not default.exists() and _holds_tasks(_home_folder()):
+            return cls._at(vault, _home_folder())
+        return default
+
+    @classmethod
+    def _at(cls, vault: Vault, directory: Path) -> "TaskFolder":
+        directory, root = Path(os.path.realpath(directory)), vault.root
+        if directory == root:
+            return cls(vault, "")
+        if directory.is_relative_to(root):
+            name = directory.relative_to(root).as_posix()
+            if not vault.settings().hides(name, True):
+                return cls(vault, vault.locate(name))
+        return cls(vault.companion(directory), "")
+
+    @property
+    def directory(self) -> Path:
+        return self.vault.root / self.name
+
+    def path(self, file_name: str) -> str:
+        return join(self.name, file_name)
+
+    def exists(self) -> bool:
+        return self.directory.is_dir()
+
+    def make(self) -> None:
+        if self.exists():
+            return
+        # Deleting the last task in ~/.telos moves the default folder here: its ids stay used.
+        inherited = 1 if self.vault.config.telos_dir else _number_in(_home_counter())
+        try:
+            # A vault that is missing, perhaps unmounted, must not come back as an empty folder.
+            with self.vault.lock() if self.name else nullcontext():
+                self.directory.mkdir(parents=True, exist_ok=True)
+                if inherited > 1:
+                    with self.locked():
+                        self.retire(inherited - 1)
+        except OSError as error:
+            raise VaultError(
+                f"Cannot make the task folder {self.directory}: {error.strerror}."
+            ) from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """To another server, the same folder may be a root of its own, with that root's lock."""
+        with self.vault.lock(), folder_lock(self.directory):
+            yield
+
+    def first_unused_id(self) -> int:
+        return _number_in(self.vault.read_hidden(self.path(_COUNTER)))
+
+    def retire(self, task_id: int) -> None:
+        """Never give out this id, or a lower one, again."""
+        if task_id >= self.first_unused_id():
+            self.vault.write_hidden(self.path(_COUNTER), str(task_id + 1))
+
+
+def _home_folder() -> Path:
+    return Path(os.path.expanduser("~/.telos"))
+
+
+def _home_counter() -> str | None:
+    with suppress(OSError):
+        return (_home_folder() / _COUNTER).read_text(encoding="utf-8-sig", errors="replace")
+    return None
+
+
+def _holds_tasks(directory: Path) -> bool:
+    with suppress(OSError), os.scandir(directory) as entries:
+        return any(id_in_name(entry.name) is not None for entry in entries)
+    return False
+
+
+def _number_in(counter: str | None) -> int:
+    """The highest number, since a merge conflict leaves two. The files cover for a lost counter."""
+    return max([1, *map(int, re.findall(rf"(?m)^[ \t]*+({ID_PATTERN})\b", counter or ""))])
