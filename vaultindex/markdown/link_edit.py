@@ -30,7 +30,8 @@ def retarget(text: str, respell: Callable[[str, str], str]) -> str:
     if not changed:
         return text
     for number, on_line in groupby(changed, key=lambda pair: pair[0].line):
-        line, parts, copied = lines[number - 1], [], 0
+        line, copied = lines[number - 1], 0
+        parts: list[str] = []
         for link, path in on_line:
             parts += line[copied : link.start], _written(path, link, line)
             copied = link.stop

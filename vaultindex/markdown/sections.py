@@ -85,7 +85,8 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     lines, block = split_lines(text), content_lines(content)
     if not block:
         raise VaultError("There is nothing to add: the content is empty.")
-    section, title = None, []
+    section = None
+    title: list[str] = []
     if heading is not None:
         try:
             section = find_section(text, heading)
