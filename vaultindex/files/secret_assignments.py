@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 REDACTED = "[redacted-secret]"
 
-_CLUES = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
+_CLUE = "pass|pwd|secret|token|key|credential|_auth"
+_LONGEST_BEFORE_CLUE = len("subscription_")
 # The word must end the name, so that `token_count` and `password_reset_url` are not secrets.
 _NAME = (
     r"(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<=[_.-])(?:pass|pwd))"
@@ -21,18 +22,18 @@ _ASSIGNMENT = (
 )
 _QUOTED = (
     r'''(?s)"""(.*?)(?:"""|\Z)|\'\'\'(.*?)(?:\'\'\'|\Z)|\\"([^"\n]*?)\\"'''
-    r"""|"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.|'')*+)'|`([^`\n]++)`|“([^“”\n]*+)”"""
+    r"""|"((?>(?:[^"\\\n]|\\.)*))"|'((?>(?:[^'\\\n]|\\.|'')*))'|`([^`\n]++)`|“([^“”\n]*+)”"""
     # A value over several lines closes at the end of one; an open quote runs to its line's end.
-    r"""|"((?:[^"\n]|\n(?!\s))*+)"(?![^\r\n])|'((?:[^'\n]|\n(?!\s))*+)'(?![^\r\n])"""
+    r"""|"((?>(?:[^"\n]|\n(?!\s))*))"(?![^\r\n])|'((?>(?:[^'\n]|\n(?!\s))*))'(?![^\r\n])"""
     r"""|["'](?![\s,.;)])([^\r\n]++)"""
 )
-_WORD = r"""(?:[^\s&;"'`]|[&;](?![\w ]{1,30}=)|["'](?=\w))++"""
+_WORD = r"""(?>(?:[^\s&;"'`]|[&;](?![\w ]{1,30}=)|["'](?=\w))+)"""
 _REFERENCE = (
     r"\[redacted|\[\[|\$[{(]|\$[A-Z_][A-Z0-9_]*+(?![a-z$])|\$[a-z_]++(?![\w$])|\{\{|\{\w*+\}"
     r"|%\w++%|%s\b|<[\w -]{1,60}>|(?:\*{3,}+|[xX]{3,}+|\.{3}|…)(?!\w)|(?i:your[_ -])|op://"
 )
 _CODE = (
-    r"[A-Za-z_][A-Za-z_.]*+(?:\((?=[\w\"') ]|$)|\[[\"'])|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
+    r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?(?:\((?=[\w\"') ]|$)|\[[\"'])|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
     r"|(?:self|this|os|process|env|config|settings|secrets|req|request|args|var)\.[A-Za-z_]"
     r"|https?://|~?/[a-z]++/|\./"
 )
@@ -56,11 +57,14 @@ def is_secret_entry(key: str, value: str) -> bool:
 
 
 def assigned_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    if not any(clue in lower for clue in _CLUES):
-        return
+    """`lower` is `text` in lower case, column for column."""
     position = 0
-    find = re.compile(_ASSIGNMENT).search
-    while assignment := find(text, position):
+    for clue in re.finditer(_CLUE, lower):
+        starts = range(max(position, clue.start() - _LONGEST_BEFORE_CLUE), clue.start() + 1)
+        match_at = re.compile(_ASSIGNMENT).match
+        assignment = next(filter(None, (match_at(text, start) for start in starts)), None)
+        if not assignment:
+            continue
         span = _value_span(text, assignment)
         if span and not _is_harmless(text[span[0] : span[1]], assignment):
             yield span
@@ -99,7 +103,7 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
         return None
     if own_line and assignment["password"] and sign != "=":
         # A passphrase has spaces, but not the small words of a sentence.
-        rest = re.compile(r"(?:\S++|[ \t]++(?![#\r\n]|\Z))++").match(text, start)
+        rest = re.compile(r"(?>(?:\S++|[ \t]++(?![#\r\n]|\Z))+)").match(text, start)
         if rest and not re.search(_PROSE, rest[0]):
             return rest.span()
     if not _is_a_value(text, word, assignment, before, is_flag):
@@ -111,7 +115,7 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
 def _block_span(text: str, start: int, indent: int) -> tuple[int, int] | None:
     """A YAML block: `|` or `>`, then the lines that are indented further."""
     line = rf"[\r\n]++[ \t>]{{{indent}}}[ \t]++"
-    block = re.compile(rf"[|>][+-]?[ \t]*+{line}([^\r\n]++(?:{line}[^\r\n]++)*+)")
+    block = re.compile(rf"[|>][+-]?[ \t]*+{line}([^\r\n]++(?>(?:{line}[^\r\n]++)*))")
     match = block.match(text, start)
     return match.span(1) if match else None
 
@@ -121,7 +125,8 @@ def _names_a_variable(word: str, assignment: re.Match[str]) -> bool:
     if word.lower() == assignment["name"].lower():
         return word == assignment["name"] or word.isupper()
     is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[_.][a-z]+)+", word)
-    return bool(is_name) and word.lower().endswith(assignment["name"].lower())
+    is_spaced_key = assignment["gap"] and not assignment["password"]
+    return bool(is_name and (is_spaced_key or assignment["name"].lower() in word.lower()))
 
 
 def _is_a_value(text: str, word: str, assignment: re.Match[str], before: str, flag: bool) -> bool:

@@ -12,17 +12,19 @@ Value = TypeVar("Value")
 
 _DEEPEST = 100
 _KEY_BLOCK = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_KEY_LINE = r"(?:[\s>]|\\[rn])++(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)"
+_KEY_LINE = (
+    r"(?>(?:[\s>]|\\[rn])+)(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)"
+)
 _PROVIDER_KEYS = {
     # What any such key holds, in lower case; and the key.
     "sk-": r"sk-(?:(?:proj|ant|svcacct|admin|or|live|test)-[\w-]{16,}+"
     r"|(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{16,}+)",
     "k_live_ k_test_": r"[sr]k_(?:live|test)_\w{10,}+",
     "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"(?:gh[pousr]|github_pat)_\w{20,}+",
-    "glpat- glptt- glrt- gldt-": r"gl(?:pat|ptt|rt|dt)-[\w-]{16,}+(?:\.\w++)*+",
+    "glpat- glptt- glrt- gldt-": r"gl(?:pat|ptt|rt|dt)-[\w-]{16,}+(?>(?:\.\w++)*)",
     "xox xapp-": r"(?:xox[abceprs]|xapp)-[\w-]{10,}+",
     "akia asia": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
-    "aiza gocspx- ya29.": r"(?:AIza|GOCSPX-|ya29\.)[\w-]{20,}+(?:\.[\w-]++)*+",
+    "aiza gocspx- ya29.": r"(?:AIza|GOCSPX-|ya29\.)[\w-]{20,}+(?>(?:\.[\w-]++)*)",
     "sg.": r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
     "pypi-ag": r"pypi-Ag[\w-]{20,}+",
     "age-secret-key-": r"AGE-SECRET-KEY-1\w{20,}+",
@@ -32,7 +34,7 @@ _PROVIDER_KEYS = {
         r"(?:(?:hf|npm|gsk|r8|whsec|shpat|shpss|dop_v1|lin_api|ntn|secret|sbp)_|xai-|pplx-|dapi)"
         r"[A-Za-z0-9]{30,}+"
     ),
-    "eyj": r"(?:(?<![\w-])eyJ[\w-]{6,}+|eyJ[\w-]{6,300}+)\.[\w-]{2,}+\.[\w+/=-]*+(?:\.[\w-]++)*+",
+    "eyj": r"(?:(?<![\w-])eyJ[\w-]{6,}+|eyJ[\w-]{6,300}+)\.[\w-]{2,}+\.[\w+/=-]*+(?>(?:\.[\w-]++)*)",
     ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",
 }
 _NOT_A_REFERENCE = r"(?![$<{\[%]|\*\*\*|\.\.\.)"
@@ -42,9 +44,9 @@ _SHAPES = {
     # A block that was cut short ends with its last line of key material.
     "private": (
         rf"(-{{4,5}} ?BEGIN {_KEY_BLOCK}"
-        rf"(?:(?:[^-]++|-(?!---))*+-{{4,5}} ?END {_KEY_BLOCK}|(?:{_KEY_LINE})++))"
+        rf"(?:(?>(?:[^-]++|-(?!---))*)-{{4,5}} ?END {_KEY_BLOCK}|(?>(?:{_KEY_LINE})+)))"
     ),
-    "private-lines:": r"Private-Lines: \d++\s++([\w+/=]++(?:\r?\n[\w+/=]++(?![\w-]*+:))*+)",
+    "private-lines:": r"Private-Lines: \d++\s++([\w+/=]++(?>(?:\r?\n[\w+/=]++(?![\w-]*+:))*))",
     "://": r"://[^\s:/@]*+:(?!\d++[/?#]|\$[{(]|\$[A-Z_]++@|[<{\[]|\*\*\*)"
     r"((?:[^\s/]+|[^\s/@]*+/[^\s:@]*+))@(?=[\w\[])",
     "hooks.slack.com /api/webhooks/": (
@@ -54,10 +56,10 @@ _SHAPES = {
     "authorization": r"""(?i:authorization\\?["']?\]? ?[:=,][ \t]*+\\?["']?"""
     r"(?:(?:basic|bearer|token|bot|negotiate|ntlm|api-?key)[ \t]++"
     r"(?!(?:tokens?|auth\w*+|headers?|scheme|is|and|or|with|for|in|to)\b)|(?=[a-z]*+\d[\w+/=-]{15}))"
-    r")([\w+/=~-]++(?:[.:|][\w+/=~-]++)*+)",
+    r")([\w+/=~-]++(?>(?:[.:|][\w+/=~-]++)*))",
     "bearer": r"\b[Bb]earer[ \t]++(?=[\w.+/=~-]{12})(?=[A-Za-z_.-]{0,40}\d|[\w.+/=~-]{32})"
-    r"([\w+/=~-]++(?:\.[\w+/=~-]++)*+)",
-    "cookie:": r"""(?i:cookie): ([\w.-]++=[^\s;"'`]{8,}+(?:; ?[\w.-]++=[^\s;"'`]*+)*+)""",
+    r"([\w+/=~-]++(?>(?:\.[\w+/=~-]++)*))",
+    "cookie:": r"""(?i:cookie): ([\w.-]++=[^\s;"'`]{8,}+(?>(?:; ?[\w.-]++=[^\s;"'`]*+)*))""",
     "curl": rf"""\bcurl\b[^\n]{{0,300}}? (?:-u|--user)[ =]?["']?[^\s:]{{0,99}}+:"""
     rf"""{_NOT_A_REFERENCE}([^\s"'`]++)""",
     "mysql sshpass": r"""(?:\bmysql\w{0,9} (?:[^\n]{0,200}? )?-p|sshpass -p ?)["']?+"""
@@ -104,7 +106,7 @@ def _say_so() -> None:
 
 def _secret_spans(text: str) -> list[tuple[int, int]]:
     """In order, with those that overlap joined."""
-    lower = text.lower()
+    lower = text.replace("İ", "I").lower()  # The one letter that would grow longer.
     found = list(assigned_secrets(text, lower))
     for clues, shape in _SHAPES.items():
         if any(clue in lower for clue in clues.split()):

@@ -21,7 +21,7 @@ _ID = "[a-zA-Z0-9_-]++"
 FIELDS = {
     # In the order that the plugin writes them: the emoji (usual one first), Dataview key and value.
     "id": ("🆔", "id", _ID),
-    "depends_on": ("⛔", "dependsOn", f"{_ID}(?: *+, *+{_ID})*+"),
+    "depends_on": ("⛔", "dependsOn", f"{_ID}(?>(?: *+, *+{_ID})*)"),
     "priority": ("".join(PRIORITIES.values()), "priority", "|".join(PRIORITIES)),
     "recurrence": ("🔁", "repeat", "[a-zA-Z0-9, !]++"),
     "on_completion": ("🏁", "onCompletion", "[a-zA-Z]++"),
