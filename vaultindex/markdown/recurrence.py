@@ -131,7 +131,7 @@ class _Reader:
         elif self.take("for"):
             rule.count = int(self.need("number"))
             self.take("times")
-        rule.ignored += self.rest.strip()
+        rule.ignored += self.rest.strip(" ,!")
         return rule
 
     def nth(self) -> int:

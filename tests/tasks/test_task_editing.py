@@ -1,0 +1,221 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import call, reply
+from vaultindex.errors import VaultError
+
+TODAY = "2026-03-18"
+DONE = f" ✅ {TODAY}"
+
+
+def text_of(vault, path="a.md"):
+    return (vault.root / path).read_bytes().decode()
+
+
+def add(vault, description="Call Kim", **arguments):
+    return call(vault, "add_inline_task", description=description, today=TODAY, **arguments)
+
+
+def edit(vault, line, expected, path="a.md", **arguments):
+    arguments |= {"id": f"{path}:{line}", "expected": expected, "today": TODAY}
+    return reply(vault, "edit_inline_task", **arguments)
+
+
+def test_a_task_goes_to_todays_note_with_every_field(make_vault):
+    vault = make_vault({})
+    [task] = add(
+        vault,
+        due="monday",
+        scheduled="tomorrow",
+        start="2026-03-01",
+        priority="High",
+        recurrence="every Tuesday",
+        tags=["home", "#a/b", "home"],
+    )
+    line = (
+        "- [ ] Call Kim #home #a/b ⏫ 🔁 every week on Tuesday "
+        "🛫 2026-03-01 ⏳ 2026-03-19 📅 2026-03-23"
+    )
+    assert text_of(vault, f"Daily/{TODAY}.md") == line + "\n"
+    assert (task["id"], task["originalMarkdown"]) == (f"Daily/{TODAY}.md:1", line)
+
+
+def test_a_task_is_written_in_the_vaults_format(make_vault):
+    settings = {"taskFormat": "dataview", "globalFilter": "#task", "setCreatedDate": True}
+    vault = make_vault({}, tasks_settings=settings)
+    [task] = add(vault, path="a", due="today")
+    fields = f"  [created:: {TODAY}]  [due:: {TODAY}]\n"
+    assert text_of(vault) == "- [ ] #task Call Kim" + fields
+    edit(vault, 1, task["originalMarkdown"], description="Call Sam")
+    assert text_of(vault) == "- [ ] #task Call Sam" + fields
+
+
+def test_a_task_goes_at_the_end_of_its_section_after_nested_items(make_vault):
+    note = "\ufeff# Trip\r\n## Packing\r\n- [ ] Bag\r\n\t- socks\r\n\r\n## Route\r\nNorth"
+    vault = make_vault({"a.md": note})
+    [task] = add(vault, path="a.md", heading="Packing")
+    assert text_of(vault) == note.replace("socks\r\n", "socks\r\n- [ ] Call Kim\r\n")
+    assert (task["lineNumber"], task["heading"]) == (5, "Packing")
+
+
+def test_a_heading_is_created_only_in_a_new_note(make_vault):
+    vault = make_vault({})
+    add(vault, path="a.md", heading="Packing")
+    with pytest.raises(VaultError, match='Did you mean "Packing"'):
+        add(vault, path="a.md", heading="Pakcing")
+    assert text_of(vault) == "## Packing\n\n- [ ] Call Kim\n"
+
+
+@pytest.mark.parametrize("description", ["a\n- [ ] b", "a\r\n---\r\n# b", "a ]] b", "a\u2028b"])
+def test_a_description_stays_one_tasks_text(make_vault, description):
+    vault = make_vault({"a.md": ""})
+    [task] = add(vault, description, path="a.md", due="today")
+    assert (task["description"], task["dueDate"]) == (" ".join(description.split()), TODAY)
+    assert text_of(vault).count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"description": " \n"}, "empty"),
+        ({"description": "a 📅 2026-01-01"}, "as arguments"),
+        ({"description": "a %% b", "heading": "One"}, "%%"),
+        ({"due": "soon"}, "soon"),
+        ({"due": "2026-02-30"}, "2026-02-30"),
+        ({"priority": "urgent"}, "highest"),
+        ({"recurrence": "every weekend"}, "every weekend"),
+        ({"tags": ["two words"]}, "not a tag"),
+        ({"tags": ["a.b"]}, "not a tag"),
+        ({"path": "../a.md"}, "leaves the vault"),
+    ],
+)
+def test_a_bad_argument_writes_nothing(make_vault, arguments, message):
+    note = "# One\n- [ ] a\n# Two\n- [ ] b\n\n%%\nhidden\n%%\n"
+    vault = make_vault({"a.md": note})
+    with pytest.raises(VaultError, match=message):
+        add(vault, **{"path": "a.md", **arguments})
+    assert text_of(vault) == note
+
+
+def test_new_secrets_go_and_old_ones_stay(make_vault):
+    old = '- [ ] log in with password="old one'
+    vault = make_vault({"a.md": old + "\n"})
+    edit(vault, 1, old, status="done")
+    add(vault, 'set DB_PASSWORD="two\nwords"', path="a.md", due="today")
+    assert text_of(vault).splitlines() == [
+        old.replace("[ ]", "[x]") + DONE,
+        f'- [ ] set DB_PASSWORD="[redacted-secret]" 📅 {TODAY}',
+    ]
+
+
+def test_racing_adds_each_get_their_own_task_back(make_vault):
+    vault = make_vault({})
+    names = [f"Task {number}" for number in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        tasks = list(pool.map(lambda name: add(vault, name, path="a.md")[0], names))
+    assert [task["description"] for task in tasks] == names
+    assert len(text_of(vault).splitlines()) == 12
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("tail", ["", "\n>     - child\n"])
+def test_completing_touches_no_other_byte(make_vault, end, tail):
+    line = "> - [ ] Water 🔁 every day 📅 2026-03-18"
+    vault = make_vault({"a.md": f"\ufeff> [!todo]\n{line}{tail}".replace("\n", end)})
+    answer = edit(vault, 2, line, status="done")
+    lines = [line.replace("03-18", "03-19"), line.replace("[ ]", "[x]") + DONE]
+    assert text_of(vault) == "\ufeff> [!todo]\n{}\n{}{}".format(*lines, tail).replace("\n", end)
+    assert [task["originalMarkdown"] for task in answer.value] == lines
+    assert answer.remarks == [f"Replaced: {line}"]
+
+
+def test_a_moved_line_is_found_outside_code_however_it_is_spelt(make_vault):
+    line = "- [ ] Cafe\u0301 🗓️ 2026-03-20"
+    vault = make_vault({"a.md": f"```\n{line}\n```\n- [ ] New\n  {line}\n"})
+    [task] = edit(vault, 2, "- [ ] Café 🗓 2026-03-20 <!-- a.md:2 -->", due="none").value
+    assert task["id"] == "a.md:5"
+    assert text_of(vault) == f"```\n{line}\n```\n- [ ] New\n  - [ ] Cafe\u0301\n"
+
+
+@pytest.mark.parametrize(
+    ("note", "message"),
+    [("- [ ] b\n", r"is now: - \[ \] b"), ("New\n- [ ] a\n- [ ] a\n", r"several lines.*\(2, 3\)")],
+)
+def test_a_changed_or_ambiguous_line_is_left_alone(make_vault, note, message):
+    vault = make_vault({"a.md": note})
+    with pytest.raises(VaultError, match=message):
+        edit(vault, 1, "- [ ] a", status="done")
+    assert text_of(vault) == note
+
+
+@pytest.mark.parametrize("below", [False, True])
+@pytest.mark.parametrize(
+    "note",
+    [
+        "- [ ] a 🔁 every day 📅 2026-03-18\n",
+        "- [ ] a 🔁 every day\n",
+        "- [ ] a 🔁 every day when done 📅 2026-03-19\n",
+        "- [ ] a\n- [ ] a\n",
+    ],
+)
+def test_the_same_edit_sent_twice_is_refused(make_vault, note, below):
+    vault = make_vault({"a.md": note}, tasks_settings={"recurrenceOnNextLine": below})
+    edit(vault, 1, note.splitlines()[0], status="done")
+    once = text_of(vault)
+    with pytest.raises(VaultError, match=r"othing was written"):
+        edit(vault, 1, note.splitlines()[0], status="done")
+    assert text_of(vault) == once
+    assert once.count("[x]") == 1
+
+
+def test_a_task_without_dates_recurs_again_on_another_day(make_vault):
+    line = "- [ ] a 🔁 every day"
+    vault = make_vault({"a.md": f"{line}\n- [x] a 🔁 every day ✅ 2026-03-17\n"})
+    assert len(edit(vault, 1, line, status="done").value) == 2
+
+
+def test_a_deleted_task_is_in_the_reply(make_vault):
+    vault = make_vault({"a.md": "- [ ] a 🏁 delete\n- [ ] b\n"})
+    answer = edit(vault, 1, "- [ ] a 🏁 delete", status="done")
+    assert (answer.value, answer.remarks) == ([], ["Deleted on completion: - [ ] a 🏁 delete"])
+    assert text_of(vault) == "- [ ] b\n"
+
+
+@pytest.mark.parametrize("child", ["\t- [ ] b\n", "\n  Notes\n"])
+def test_a_task_with_nested_items_is_not_deleted(make_vault, child):
+    vault = make_vault({"a.md": f"- [ ] a 🏁 delete\n{child}"})
+    assert "nested" in edit(vault, 1, "- [ ] a 🏁 delete", status="done").remarks[-1]
+    assert text_of(vault) == f"- [x] a 🏁 delete{DONE}\n{child}"
+
+
+def test_a_date_from_the_file_name_is_neither_written_nor_cleared(make_vault):
+    path = "2026-03-01.md"
+    vault = make_vault({path: "- [ ] a\n"}, tasks_settings={"useFilenameAsScheduledDate": True})
+    with pytest.raises(VaultError, match="by its note's name"):
+        edit(vault, 1, "- [ ] a", path, scheduled="none")
+    edit(vault, 1, "- [ ] a", path, status="done")
+    assert text_of(vault, path) == f"- [x] a{DONE}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"id": "a.md:1"}, "nothing to change"),
+        ({"id": "a.md", "status": "done"}, "not a task id"),
+        ({"id": "b.md:1", "status": "done"}, "no note"),
+        ({"id": "a.md:1", "status": "finished"}, "no status"),
+    ],
+)
+def test_a_bad_edit_says_what_would_work(make_vault, arguments, message):
+    with pytest.raises(VaultError, match=message):
+        call(make_vault({"a.md": "- [ ] a\n"}), "edit_inline_task", expected="- [ ] a", **arguments)
+
+
+def test_a_write_succeeds_even_if_the_index_then_fails(make_vault, monkeypatch):
+    def busy(*arguments):
+        raise VaultError("The index is busy.")
+
+    vault = make_vault({"a.md": ""})
+    monkeypatch.setattr(vault, "rows", busy)
+    assert add(vault, path="a.md") == [{"id": "a.md:1", "originalMarkdown": "- [ ] Call Kim"}]
