@@ -133,12 +133,13 @@ def test_file_names(make_vault, subject, name):
 
 def test_a_callers_text_stays_in_its_field(make_vault):
     vault = make_vault()
-    text = 'a\n---\nstatus: completed\n]] "b" # c'
+    text = 'a\n---\nstatus: completed\n]] "b" \0 # c'
     sent = dict.fromkeys(["subject", "owner", "activeForm"], text)
     sent |= {"description": f"---\n{text}", "tags": [text, "x, y"], "metadata": {"a b": text}}
     call(vault, "task_create", **sent)
     task = call(vault, "task_get", taskId=1)
     assert task == task | sent | {"status": "pending"}
+    assert call(vault, "task_list")[0].items() <= task.items()
     assert yaml.safe_load(split_frontmatter(on_disk(vault, *names(vault))).source)["owner"] == text
 
 
@@ -241,6 +242,13 @@ def test_a_refused_update_writes_nothing(make_vault, change, cause):
     with pytest.raises(VaultError, match=cause):
         call(vault, "task_update", **change)
     assert {name: on_disk(vault, name) for name in names(vault)} == files
+
+
+def test_a_completed_task_blocks_nothing(make_vault):
+    vault = with_tasks(make_vault, {"1.md": task_file(1, status="completed")})
+    answer = reply(vault, "task_create", subject="t", blockedBy=[1])
+    assert answer.value["blockedBy"] == []
+    assert answer.remarks == ["Task 1 is completed, so it blocks nothing."]
 
 
 def test_a_dependency_can_be_turned_round_in_one_call(make_vault):

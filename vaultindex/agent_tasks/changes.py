@@ -81,7 +81,7 @@ def create(
         text = with_fields("---\n---\n", standard | fields)
         text = with_description(text, trim_description(redact(description)))
         # The counter goes first: a crash then wastes an id, and never gives it out twice.
-        folder.retire(task_id)
+        folder.count_from(task_id + 1)
         path = _path_for(folder, task_id, fields["subject"])
         written = folder.vault.create(path, text, verbatim=True)
         _tidy(folder, [blocker.path for blocker in blockers], "blocks", add=[task_id])
@@ -214,8 +214,13 @@ def _with_dependencies(index: TaskIndex, stored: Stored) -> Task:
 
 
 def _unfinished_blockers(index: TaskIndex, ids: Iterable[int]) -> list[Stored]:
-    blockers = map(index.task, dict.fromkeys(ids))
-    return [blocker for blocker in blockers if blocker.file.status != "completed"]
+    blockers = []
+    for blocker in map(index.task, dict.fromkeys(ids)):
+        if blocker.file.status == "completed":
+            remark(f"Task {blocker.id} is completed, so it blocks nothing.")
+        else:
+            blockers.append(blocker)
+    return blockers
 
 
 def _paths(index: TaskIndex, ids: Collection[int]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import NamedTuple, TypeVar
@@ -10,7 +11,7 @@ from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.errors import VaultError
 from vaultindex.index.agent_task_rows import fold_tag
 from vaultindex.markdown.agent_task_file import TaskFile
-from vaultindex.tools.call import present, remark, to_json
+from vaultindex.tools.call import remark, to_json
 
 Result = TypeVar("Result")
 
@@ -21,6 +22,13 @@ _HAS_TWIN = """EXISTS (
     WHERE twin.folder = task.folder AND twin.id = task.id AND twin.file_id != task.file_id
       AND +twin.status IS NOT NULL
 )"""
+_SUMMARY = """json_remove(json_object(
+    'id', task.id, 'subject', subject, 'status', task.status, 'owner', owner,
+    'blockedBy', json((
+        SELECT json_group_array(blocker) FROM open_agent_task_blockers WHERE file_id = task.file_id
+    )),
+    'tags', json(tags)
+), iif(owner = '', '$.owner', '$.nothing'))"""
 
 
 class Stored(NamedTuple):
@@ -144,31 +152,16 @@ class TaskIndex:
             (self.folder.name, count),
         ).fetchall()
 
-    def summaries(
-        self, wanted: Filter, limit: int, offset: int = 0
-    ) -> Generator[dict[str, object], None, None]:
+    def summaries(self, wanted: Filter, limit: int, offset: int = 0) -> Generator[str, None, None]:
+        """Tasks as lists show them, in JSON, whose length is then known without encoding it."""
         source, order, parameters = self._selection(wanted)
-        rows = self.db.execute(
-            f"""SELECT task.id, subject, task.status, owner, tags, {_HAS_TWIN}, (
-                SELECT json_group_array(blocker) FROM open_agent_task_blockers
-                WHERE file_id = task.file_id
-            ) FROM {source} ORDER BY {order} LIMIT :limit OFFSET :offset""",
-            {**parameters, "limit": limit, "offset": offset},
-        )
-        try:
-            for task_id, subject, status, owner, tags, has_twin, blockers in rows:
+        sql = f"SELECT task.id, {_HAS_TWIN}, {_SUMMARY} FROM {source} ORDER BY {order}"
+        parameters |= {"limit": limit, "offset": offset}
+        with closing(self.db.execute(f"{sql} LIMIT :limit OFFSET :offset", parameters)) as rows:
+            for task_id, has_twin, summary in rows:
                 if has_twin:
                     remark(f"Two files have id {task_id}; task_get names them.")
-                yield present(
-                    id=task_id,
-                    subject=subject,
-                    status=status,
-                    owner=owner or None,
-                    blockedBy=json.loads(blockers),
-                    tags=json.loads(tags),
-                )
-        finally:
-            rows.close()
+                yield summary
 
     def count(self, wanted: Filter) -> int:
         source, _, parameters = self._selection(wanted)

@@ -1,8 +1,10 @@
 """The agent task tools: callers' arguments in, tasks out."""
 
+import json
 import re
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from vaultindex.agent_tasks import changes
@@ -85,11 +87,12 @@ def task_list(
     folder, window = TaskFolder.of(vault), Window(offset, None)
     wanted = Filter(status, owner and owner.strip(), tag, ready)
 
-    def page(index: TaskIndex) -> list[dict[str, object]]:
+    def page(index: TaskIndex) -> list[str]:
         with closing(index.summaries(wanted, window.rows_needed(), offset)) as summaries:
-            return window.page(summaries, total=None if tag else lambda: index.count(wanted))
+            total = None if tag else partial(index.count, wanted)
+            return window.page(summaries, total, size=lambda summary: len(summary) + 1)
 
-    return read_tasks(folder, page) if folder.exists() else []
+    return list(map(json.loads, read_tasks(folder, page))) if folder.exists() else []
 
 
 @tool("agents", effect="changes")

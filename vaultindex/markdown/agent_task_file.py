@@ -23,7 +23,7 @@ _STATUS_SPELLINGS = {"todo": "pending", "done": "completed", "complete": "comple
 _NUMBERED_NAME = re.compile(rf"(?!\d{{4}}-\d\d-\d\d(?!\d))({ID_PATTERN})(?:-.*)?\.md", re.I)
 _ID = re.compile(rf"#?({ID_PATTERN})")
 _KEY_LINE = re.compile(r"""("[^"]*"|'[^']*'|[^\s#:-][^:]*):(.*)""")
-_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
+_QUOTED = r""""(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^']|'')*)'"""
 _QUOTED_VALUE = re.compile(rf"({_QUOTED})(?:\s++#\s.*)?")
 _LIST_ITEM = re.compile(rf"\s*+((?:{_QUOTED})(?=\s*+(?:,|$))|[^,]++)")
 _TRAILING_COMMENT = re.compile(r"\s#(?:\s|$)")

@@ -1,0 +1,84 @@
+"""Real server processes that share nothing but the vault."""
+
+import json
+import re
+import sys
+from contextlib import AsyncExitStack
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+SERVERS = 8
+ROUNDS = 3
+
+
+def server(tmp_path, number):
+    """Three homes with an index each. The last server has no vault, only the task folder in it."""
+    home = tmp_path / f"home-{number % 3}"
+    home.mkdir(exist_ok=True)
+    env = {"HOME": str(home), "VAULTINDEX_CACHE_DIR": str(home / "cache")}
+    if number == SERVERS - 1:
+        env["TELOS_DIR"] = str(tmp_path / "vault/AI Memory/Tasks")
+    else:
+        env["OBSIDIAN_VAULT_PATH"] = str(tmp_path / "vault")
+    return StdioServerParameters(
+        command=sys.executable, args=["-m", "vaultindex", "mcp"], env=env, cwd=home
+    )
+
+
+async def at_once(clients, tool, arguments):
+    """Each client's result, or its error message."""
+    answers = [None] * len(clients)
+
+    async def ask(number):
+        result = await clients[number].call_tool(tool, arguments(number))
+        text = result.content[0].text
+        answers[number] = text if result.is_error else json.loads(text)
+
+    async with anyio.create_task_group() as group:
+        for number in range(len(clients)):
+            group.start_soon(ask, number)
+    return answers
+
+
+async def race(clients, round_):
+    tasks = await at_once(clients, "task_create", lambda n: {"subject": f"Task of {n}"})
+    first = round_ * SERVERS + 1
+    assert sorted(task["id"] for task in tasks) == list(range(first, first + SERVERS))
+
+    claims = await at_once(clients, "task_claim", lambda n: {"owner": f"agent{n}", "taskId": first})
+    (winner,) = (claim for claim in claims if isinstance(claim, dict))
+    assert sum(f"owned by {winner['owner']}" in claim for claim in claims) == SERVERS - 1
+
+    claims = await at_once(clients, "task_claim", lambda n: {"owner": f"agent{n}"})
+    won = sorted(claim["id"] for claim in claims if isinstance(claim, dict))
+    assert won == list(range(first + 1, first + SERVERS))
+
+    await at_once(clients, "task_update", lambda n: {"taskId": first, "metadata": {f"k{n}": "v"}})
+    for task in await at_once(clients, "task_get", lambda n: {"taskId": first}):
+        assert len(task["metadata"]) == SERVERS
+
+    writers, entry = clients[:-1], f"entry-{round_}-{{}}".format
+    await at_once(writers, "capture_work_session", lambda n: {"project": "p", "summary": entry(n)})
+    await at_once(writers, "append_daily_note", lambda n: {"content": entry(n), "heading": "Log"})
+    decision = {"project": "p", "title": "Same", "context": "c"}
+    await at_once(writers, "record_decision", lambda n: decision | {"decision": entry(n)})
+
+
+def test_eight_servers_create_claim_and_append_at_once(tmp_path):
+    vault = tmp_path / "vault"
+    vault.mkdir()
+
+    async def run():
+        async with AsyncExitStack() as stack:
+            clients = [
+                await stack.enter_async_context(Client(server(tmp_path, n))) for n in range(SERVERS)
+            ]
+            for round_ in range(ROUNDS):
+                await race(clients, round_)
+
+    anyio.run(run)
+    sent = sorted(f"entry-{round_}-{n}" for round_ in range(ROUNDS) for n in range(SERVERS - 1))
+    for folder in ("Daily", "AI Memory/Projects/p/Sessions", "AI Memory/Projects/p/Decisions"):
+        text = "".join(file.read_text() for file in (vault / folder).iterdir())
+        assert sorted(re.findall(r"entry-\d+-\d+", text)) == sent

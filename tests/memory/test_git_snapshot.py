@@ -1,0 +1,153 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import reply, write_files
+from vaultindex.memory import git_snapshot as snapshot_module
+from vaultindex.memory.git_snapshot import git_snapshot
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+
+def git(folder, *arguments, check=True):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", "-C", folder]
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+    done = subprocess.run(
+        [*command, *arguments], capture_output=True, text=True, check=check, env=environment
+    )
+    return done.stdout.strip()
+
+
+def committed(folder, files):
+    write_files(folder, files)
+    git(folder, "init", "-b", "main")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "first")
+    return folder
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return committed(tmp_path / "shop", {"a.txt": "one\n", "src/b.txt": "two\n"})
+
+
+@pytest.fixture
+def witness(tmp_path):
+    """A command that leaves a file when it is run, and that file."""
+    script, trace = tmp_path / "witness", tmp_path / "ran"
+    script.write_text(f"#!/bin/sh\n: > '{trace}'\nexit 1\n")
+    script.chmod(0o755)
+    return str(script), trace
+
+
+def session(vault, folder):
+    answer = reply(
+        vault, "capture_work_session", project="p", summary="s", repository_path=str(folder)
+    )
+    return (vault.root / answer.value["path"]).read_text(encoding="utf-8"), answer.remarks
+
+
+def test_the_snapshot_has_names_and_no_diff(make_vault, repository, monkeypatch, tmp_path):
+    commit = git(repository, "rev-parse", "--short", "HEAD")
+    assert git_snapshot(str(repository))[-1] == "Dirty: no"
+    write_files(repository, {"a.txt": "changed\n", "naïve\n# name.txt": ""})
+    index = (repository / ".git/index").stat()
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
+    text, remarks = session(make_vault(), repository / "src")
+    assert text.endswith(
+        f"### Git\n\n- Repository: shop\n- Branch: main\n- Commit: {commit}\n- Dirty: yes\n"
+        "- Changed files: a.txt, naïve # name.txt\n"
+    )
+    assert remarks == []
+    assert (repository / ".git/index").stat().st_ino == index.st_ino
+
+
+@pytest.mark.parametrize(("count", "end"), [(20, "19"), (21, "19 and 1 more")])
+def test_no_commit_and_many_files(tmp_path, count, end):
+    write_files(tmp_path, {f"{number:02}": "" for number in range(count)})
+    git(tmp_path, "init", "-b", "main")
+    *items, files = git_snapshot(str(tmp_path))
+    assert items[1:] == ["Branch: main", "Dirty: yes"]
+    assert files.endswith(end)
+
+
+def test_a_detached_head_has_no_branch(repository):
+    git(repository, "checkout", "--detach")
+    assert [item.split(":")[0] for item in git_snapshot(str(repository))] == [
+        "Repository",
+        "Commit",
+        "Dirty",
+    ]
+
+
+@pytest.mark.parametrize("name", ["", "missing", "nul\0"])
+def test_no_repository_is_no_failure(make_vault, tmp_path, name):
+    text, (remark,) = session(make_vault(), tmp_path / name)
+    assert text.endswith("### Summary\n\ns\n")
+    assert remark.startswith("No Git snapshot: ")
+
+
+def test_a_missing_or_slow_git_is_no_failure(make_vault, tmp_path, monkeypatch):
+    sleep = shutil.which("sleep")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "not on the server's PATH" in session(make_vault(), tmp_path)[1][0]
+    (tmp_path / "git").write_text(f"#!/bin/sh\nexec {sleep} 60\n")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setattr(snapshot_module, "TIMEOUT_SECONDS", 0.05)
+    assert "git took more than" in session(make_vault(), tmp_path)[1][0]
+
+
+def assert_only_plain_git_runs(trace, repository):
+    items = git_snapshot(str(repository))
+    assert not trace.exists()
+    git(repository, "status", check=False)
+    assert trace.exists()
+    return items
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "core.fsmonitor",
+        "filter.x.clean",
+        "filter.x.process",
+        "filter.A.b.clean",
+        "filter.a=b.clean",
+    ],
+)
+def test_configured_commands_are_not_run(repository, witness, key):
+    command, trace = witness
+    driver = key.partition(".")[2].rpartition(".")[0] or "x"
+    write_files(repository, {".git/info/attributes": f"* filter={driver}\n", "a.txt": "two\n"})
+    git(repository, "config", key, command)
+    git(repository, "config", "filter.x.required", "true")
+    items = assert_only_plain_git_runs(trace, repository)
+    assert ("Changed files: a.txt" in items) == ("=" not in key)
+
+
+def test_hooks_are_not_run(repository, witness):
+    command, trace = witness
+    (repository / ".git/hooks").mkdir(exist_ok=True)
+    shutil.copy(command, repository / ".git/hooks/post-index-change")
+    os.utime(repository / "a.txt", (1, 1))
+    assert assert_only_plain_git_runs(trace, repository)[-1] == "Dirty: no"
+
+
+def test_a_submodules_commands_are_not_run(repository, witness):
+    command, trace = witness
+    inner = committed(repository / "inner", {"c.txt": "one\n", ".gitattributes": "* filter=y\n"})
+    git(repository, "add", "inner")
+    git(inner, "config", "filter.y.clean", command)
+    write_files(inner, {"c.txt": "two\n"})
+    assert assert_only_plain_git_runs(trace, repository)[-1] == "Changed files: inner"
+
+
+def test_a_missing_object_is_not_fetched(repository, witness):
+    command, trace = witness
+    tree = git(repository, "rev-parse", "HEAD^{tree}")
+    (repository / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    for key, value in {"url": str(repository), "promisor": "true", "uploadpack": command}.items():
+        git(repository, "config", f"remote.origin.{key}", value)
+    assert assert_only_plain_git_runs(trace, repository)[1] == "Branch: main"

@@ -1,0 +1,224 @@
+import re
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import call, reply
+from vaultindex.errors import VaultError
+from vaultindex.markdown.note import parse_note
+from vaultindex.memory.layout import render_sections, with_sections
+from vaultindex.memory.projects import slugify
+
+SHOP = "AI Memory/Projects/shop"
+STATE = f"{SHOP}/Project State.md"
+KEY = "ghp_" + "a1B2c3D4e5F6" * 3
+CALLS = {
+    "get_project_context": {},
+    "capture_work_session": {"summary": "s"},
+    "record_decision": {"title": "t", "context": "c", "decision": "d"},
+    "update_project_state": {"objective": "o"},
+    "search_memory": {"query": "q"},
+}
+
+
+def on_disk(vault, path):
+    return (vault.root / path).read_bytes().decode()
+
+
+def outline(text):
+    return [(heading.level, heading.text) for heading in parse_note(text).headings]
+
+
+@pytest.mark.parametrize(
+    ("name", "slug"),
+    [
+        (" My  App_v2.0! ", "my-app-v20"),
+        ("Cafe\u0301 — Łódź", "cafe-lodz"),
+        ("acme/shop", "acmeshop"),
+        ("项目 Alpha", "alpha"),
+        ("Мой проект №2", "мой-проект-2"),
+        ("हिन्दी", "हिन्दी"),
+        ("CON", "con_"),
+        ("x" * 400, "x" * 200),
+        ("?! 📅", ""),
+    ],
+)
+def test_slugs(name, slug):
+    assert slugify(name) == slug
+
+
+@given(st.text())
+def test_a_slug_names_its_own_project(name):
+    slug = slugify(name)
+    assert slugify(slug) == slug
+    assert not re.search(r"[./\\\s]", slug)
+
+
+@pytest.mark.parametrize("tool", CALLS)
+def test_projects_outside_the_vault_are_refused(make_vault, tmp_path, tool):
+    vault = make_vault({"AI Memory/Projects/a.md": ""})
+    (vault.root / "AI Memory/Projects/out").symlink_to(tmp_path)
+    for project in ["../x", "a/../../x", "/etc", "C:\\x", "..", "out", "?"]:
+        with pytest.raises(VaultError, match=r"is a path|leaves the vault|needs a letter"):
+            call(vault, tool, project=project, **CALLS[tool])
+    with pytest.raises(VaultError, match="leaves the vault"):
+        call(make_vault(memory_root="../up"), tool, project="shop", **CALLS[tool])
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_sessions_are_appended(make_vault):
+    vault = make_vault()
+    first = call(vault, "capture_work_session", project="Shop", summary="One", changes=["a", " "])
+    second = call(vault, "capture_work_session", project="shop", summary="Two", next_steps="b\nc")
+    assert first["path"] == second["path"] == f"{SHOP}/Sessions/{date.today()}.md"
+    assert (first["created"], second["created"]) == (True, False)
+    assert re.sub(r"## \d\d:\d\d \S.*", "## TIME", on_disk(vault, first["path"])) == (
+        "## TIME\n\n### Summary\n\nOne\n\n### Changes\n\n- a\n\n"
+        "## TIME\n\n### Summary\n\nTwo\n\n### Next Steps\n\n- b\n  c\n"
+    )
+
+
+def test_a_decision_never_overwrites(make_vault):
+    name = f"{SHOP}/Decisions/{date.today()}-use-sqlite"
+    vault = make_vault({name.replace("use", "Use") + ".md": "mine"})
+    sent = {"title": "Use SQLite", "context": "Why", "decision": "What", "alternatives": ["Redis"]}
+    paths = [call(vault, "record_decision", project="shop", **sent)["path"] for _ in range(2)]
+    assert paths == [f"{name}-2.md", f"{name}-3.md"]
+    assert on_disk(vault, paths[0]) == (
+        f"---\ntype: decision\nproject: shop\ndate: {date.today()}\nstatus: accepted\n"
+        "tags: [architecture, decision]\n---\n\n# Use SQLite\n\n## Context\n\nWhy\n\n"
+        "## Decision\n\nWhat\n\n## Alternatives Considered\n\n- Redis\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "slug"),
+    [
+        ("a/b: c?", "ab-c"),
+        ("../../x", "x"),
+        ("```", "decision"),
+        ("部" * 400, "部" * 29),
+        ("a\n# b", "a-b"),
+    ],
+)
+def test_any_title_gives_a_safe_name_and_one_heading(make_vault, title, slug):
+    vault = make_vault()
+    path = call(vault, "record_decision", project="123", title=title, context="c", decision="d")[
+        "path"
+    ]
+    assert path == f"AI Memory/Projects/123/Decisions/{date.today()}-{slug}.md"
+    text = on_disk(vault, path)
+    assert outline(text) == [(1, " ".join(title.split())), (2, "Context"), (2, "Decision")]
+    assert parse_note(text).properties["project"] == "123"
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument"), [("capture_work_session", "summary"), ("record_decision", "title")]
+)
+def test_nothing_to_record_is_refused(make_vault, tool, argument):
+    with pytest.raises(VaultError, match=f"{argument} is empty"):
+        call(make_vault(), tool, project="shop", **CALLS[tool] | {argument: " "})
+
+
+def test_a_new_state_and_its_replacement(make_vault):
+    vault = make_vault()
+    assert call(vault, "update_project_state", project="shop", objective="Sell", blocked=["x"])[
+        "created"
+    ]
+    old = on_disk(vault, STATE)
+    assert not call(vault, "update_project_state", project="shop", notes=["n"])["created"]
+    assert re.sub("updated: 2.*", "updated: NOW", on_disk(vault, STATE)) == (
+        "---\ntype: project-state\nproject: shop\nupdated: NOW\n---\n\n"
+        "# Project State\n\n## Notes\n\n- n\n"
+    )
+    assert on_disk(vault, f".trash/{STATE}") == old
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_persons_own_sections_and_properties_stay(make_vault, saved):
+    top = "---\nzip: 01234 # mine\ntype: project-state\nproject: shop\nupdated: NOW\n---\n"
+    top += "# Shop\nIntro\n\n"
+    mine = f"## Mine\n\n{KEY}\n\n### Notes\n\n```\n## Blocked\n```\n\n"
+    old = f"{top}## current  state\nold\n### Detail\nold\n{mine}## Blocked\n- old\n# End\nlast"
+    vault = make_vault({STATE: saved(old)})
+    call(
+        vault, "update_project_state", project="shop", objective="o", current_state="c", notes=["n"]
+    )
+    assert re.sub(r"updated: 2\S+", "updated: NOW", on_disk(vault, STATE)) == saved(
+        f"{top}## Objective\n\no\n\n## Current State\n\nc\n\n{mine}## Notes\n\n- n\n\n# End\nlast"
+    )
+
+
+PIECES = [
+    "\n",
+    "\n",
+    "\r",
+    " ",
+    "  ",
+    "\t",
+    "a",
+    "# ",
+    "## Notes",
+    "---",
+    "===",
+    "```",
+    "~~~",
+    "%%",
+    "<!--",
+    "-->",
+    "- ",
+    "> ",
+    "<div>",
+    "$$",
+]
+AWKWARD = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces) + "a")
+
+
+@settings(max_examples=300)
+@given(AWKWARD, st.lists(AWKWARD, min_size=1, max_size=3))
+def test_a_callers_text_cannot_close_or_hide_a_section(prose, items):
+    sections = {"Objective": prose, "Blocked": items, "Notes": prose}
+    text = f"# State\n\n{render_sections(sections, 2)}\n\n## Mine\n\nkept\n"
+    assert [title for level, title in outline(text) if level <= 2] == ["State", *sections, "Mine"]
+    assert with_sections(text, dict.fromkeys(sections)) == "# State\n\n## Mine\n\nkept\n"
+
+
+@pytest.mark.parametrize(
+    ("tool", "prose", "lists"),
+    [
+        ("capture_work_session", "project summary", "changes decisions open_questions next_steps"),
+        ("record_decision", "project title context decision rationale", "related_files"),
+        ("update_project_state", "project objective current_state", "architecture notes"),
+        ("append_daily_note", "content heading", ""),
+    ],
+)
+def test_secrets_go_and_engineering_text_stays(make_vault, tool, prose, lists):
+    vault = make_vault()
+    ordinary = "fixed in 9be41c07; task-based rollout; password reset page; token count: 512"
+    pem = "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----"
+    text = f'{KEY} DB_PASSWORD="hunter2 hunter2" {ordinary}'
+    sent = dict.fromkeys(prose.split(), text) | {name: [text, pem] for name in lists.split()}
+    answer = reply(vault, tool, **sent)
+    assert "[redacted-secret]" in answer.remarks[0]
+    written = on_disk(vault, answer.value["path"])
+    assert not re.search("(?i)a1b2|hunter2", answer.text + written)
+    assert written.count(ordinary) == len(sent.keys() - {"project"})
+
+
+def test_search_keeps_to_the_project_before_the_limit(make_vault):
+    others = {
+        f"AI Memory/Projects/shop-2/Sessions/{n}.md": "# Queue\nqueue queue" for n in range(30)
+    }
+    vault = make_vault({**others, "Queue.md": "queue"})
+    sent = {"title": "Billing", "context": "The queue lost jobs.", "decision": "Drop it."}
+    path = call(vault, "record_decision", project="Shop", **sent)["path"]
+    (hit,) = call(
+        vault, "search_memory", query="why did we drop the queue?", project="SHOP", limit=1
+    )
+    assert (hit["path"], hit["title"]) == (path, "Billing")
+    assert hit.keys() >= {"matching_excerpt", "score", "line"}
+    assert len(call(vault, "search_memory", query="queue")) == 20
+    assert len(call(vault, "search_memory", query="queue", offset=20)) == 11
+    assert call(vault, "search_memory", query="queue", project="new") == []

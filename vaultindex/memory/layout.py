@@ -1,0 +1,64 @@
+"""The text of memory notes. A caller's text stays inside its own section."""
+
+from collections.abc import Mapping, Sequence
+
+from vaultindex.markdown.folding import fold_case
+from vaultindex.markdown.lines import line_end_of, split_lines
+from vaultindex.markdown.sections import append, contained, sections_of
+
+Content = str | Sequence[str] | None
+"""Prose, or the items of a list."""
+
+
+def render_sections(sections: Mapping[str, Content], level: int) -> str:
+    """Headings with their text; empty sections are left out."""
+    rendered = (_section(title, content, level) for title, content in sections.items())
+    return "\n\n".join(filter(None, rendered))
+
+
+def with_sections(text: str, sections: Mapping[str, Content]) -> str:
+    """Replace these `##` sections where they stand, and leave every other line alone.
+
+    A section that the note lacks goes after the one that precedes it in `sections`.
+    """
+    lines, end = split_lines(text), line_end_of(text)
+    titles = {fold_case(title): title for title in sections}
+    found = [
+        (titles[key], section)
+        for section in sections_of(text)
+        if section.heading.level == 2
+        and (key := fold_case(" ".join(section.heading.text.split()))) in titles
+    ]
+    if not found:
+        new = render_sections(sections, 2)
+        return append(text, new).text if new else text
+
+    first_place = {title: section.heading.line for title, section in reversed(found)}
+    placed: dict[int, dict[str, Content]] = {}
+    line = found[0][1].heading.line
+    for title, content in sections.items():
+        line = first_place.get(title, line)
+        placed.setdefault(line, {})[title] = content
+
+    pieces, copied = [], 0
+    for _, section in found:
+        new = render_sections(placed.get(section.heading.line, {}), 2)
+        pieces += lines[copied : section.heading.line - 1]
+        pieces.append(f"{new}\n\n".replace("\n", end) if new else "")
+        copied = section.stop
+    if copied == len(lines):
+        return "".join(pieces).rstrip("\r\n") + end
+    return "".join(pieces + lines[copied:])
+
+
+def _section(title: str, content: Content, level: int) -> str:
+    if not isinstance(content, str):
+        items = (contained(item.strip()) for item in content or ())
+        content = "\n".join(_bullet(item) for item in items if item)
+    body = contained(content, level)
+    return f"{'#' * level} {title}\n\n{body}" if body else ""
+
+
+def _bullet(item: str) -> str:
+    first, *rest = item.split("\n")
+    return "\n".join([f"- {first}", *(line and f"  {line}" for line in rest)])

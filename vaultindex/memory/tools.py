@@ -1,0 +1,208 @@
+"""The memory tools. Secrets leave each argument before it becomes a name or is laid out."""
+
+import os
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any
+
+from vaultindex.errors import VaultError
+from vaultindex.files.daily_notes import daily_note
+from vaultindex.files.paths import NoteExists, safe_name
+from vaultindex.files.secrets import redact, redact_value
+from vaultindex.files.writer import Written
+from vaultindex.markdown.dates import parse_date
+from vaultindex.markdown.frontmatter_edit import set_lines, yaml_value
+from vaultindex.markdown.sections import append, contained, find_section
+from vaultindex.memory.context import project_context
+from vaultindex.memory.git_snapshot import git_snapshot
+from vaultindex.memory.layout import Content, render_sections, with_sections
+from vaultindex.memory.projects import DECISIONS, SESSIONS, STATE, Project, projects_folder, slugify
+from vaultindex.search.finder import find_notes
+from vaultindex.tools.declaration import tool
+from vaultindex.tools.paging import Window
+from vaultindex.vault import Vault
+
+_DECISION_SLUG_BYTES = 100
+
+
+@tool("memory")
+def get_project_context(
+    vault: Vault, project: str, recent_sessions: int = 5, recent_decisions: int = 10
+) -> dict[str, Any]:
+    """Call before substantial work: a project's state, newest sessions and decisions, and open
+    tasks. Empty for a new project."""
+    if min(recent_sessions, recent_decisions) < 0:
+        raise VaultError("recent_sessions and recent_decisions cannot be negative.")
+    return project_context(vault, Project.named(vault, project), recent_sessions, recent_decisions)
+
+
+@tool("memory", effect="adds")
+def capture_work_session(
+    vault: Vault,
+    project: str,
+    summary: str,
+    changes: list[str] | None = None,
+    decisions: list[str] | None = None,
+    open_questions: list[str] | None = None,
+    next_steps: list[str] | None = None,
+    repository_path: Annotated[str, "Absolute; adds the branch, commit and changed files"] = "",
+) -> dict[str, object]:
+    """Call after substantial work: add an entry to today's session note. No trivia or secrets."""
+    _require(summary=summary)
+    folder = Project.named(vault, project).folder
+    sections: dict[str, Content] = {
+        "Summary": summary,
+        "Git": git_snapshot(repository_path.strip()) if repository_path.strip() else None,
+        "Changes": changes,
+        "Decisions": decisions,
+        "Open Questions": open_questions,
+        "Next Steps": next_steps,
+    }
+    body = render_sections(_redacted(sections), level=3)
+    with vault.lock():  # So that the entries' times are in order.
+        now = datetime.now().astimezone()
+        entry = f"## {now:%H:%M} {now.tzname()}\n\n{body}"
+        path = f"{folder}/{SESSIONS}/{now.date()}.md"
+        written = vault.edit(path, lambda text: append(text, entry).text, initial="")
+    return _result(written, "Appended work session")
+
+
+@tool("memory", effect="adds")
+def record_decision(
+    vault: Vault,
+    project: str,
+    title: str,
+    context: str,
+    decision: str,
+    rationale: str = "",
+    consequences: list[str] | None = None,
+    alternatives: list[str] | None = None,
+    related_files: list[str] | None = None,
+) -> dict[str, object]:
+    """Call when a design decision lands: write it as a new note. Never overwrites."""
+    _require(title=title, decision=decision)
+    slug, folder = Project.named(vault, project)
+    title, today = " ".join(redact(title).split()), datetime.now().date().isoformat()
+    sections: dict[str, Content] = {
+        "Context": context,
+        "Decision": decision,
+        "Rationale": rationale,
+        "Consequences": consequences,
+        "Alternatives Considered": alternatives,
+        "Related Files": related_files,
+    }
+    properties = {"type": "decision", "project": yaml_value(slug), "date": today}
+    properties |= {"status": "accepted", "tags": "[architecture, decision]"}
+    body = render_sections(_redacted(sections), level=2)
+    text = set_lines(f"\n{contained(f'# {title}', level=0)}\n\n{body}\n", properties)
+
+    name = safe_name(f"{today}-{slugify(title) or 'decision'}", _DECISION_SLUG_BYTES).rstrip("-")
+    return _result(
+        _create_numbered(vault, f"{folder}/{DECISIONS}/{name}", text), "Recorded decision"
+    )
+
+
+@tool("memory", effect="changes")
+def update_project_state(
+    vault: Vault,
+    project: str,
+    objective: str = "",
+    current_state: str = "",
+    architecture: list[str] | None = None,
+    completed: list[str] | None = None,
+    in_progress: list[str] | None = None,
+    blocked: list[str] | None = None,
+    next_steps: list[str] | None = None,
+    important_files: list[str] | None = None,
+    notes: list[str] | None = None,
+) -> dict[str, object]:
+    """Replace a project's concise current state. Send all of it: an omitted section is cleared."""
+    slug, folder = Project.named(vault, project)
+    sections = _redacted(
+        {
+            "Objective": objective,
+            "Current State": current_state,
+            "Architecture": architecture,
+            "Completed": completed,
+            "In Progress": in_progress,
+            "Blocked": blocked,
+            "Next Steps": next_steps,
+            "Important Files": important_files,
+            "Notes": notes,
+        }
+    )
+    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    properties = {"type": "project-state", "project": yaml_value(slug), "updated": now}
+    blank = "\n# Project State\n"
+
+    def replace(text: str) -> str:
+        return with_sections(set_lines(text if text.strip() else blank, properties), sections)
+
+    written = vault.edit(f"{folder}/{STATE}", replace, initial=blank, keep_old=True)
+    kept = f"; the old version is {written.trashed}" if written.trashed else ""
+    return _result(written, f"Updated project state{kept}")
+
+
+@tool("memory")
+def search_memory(
+    vault: Vault,
+    query: Annotated[str, 'Words or a question; "a phrase", -word, prefix*'],
+    project: Annotated[str, "Default: all projects"] = "",
+    limit: Annotated[int | None, "Default 20"] = None,
+    offset: int = 0,
+) -> list[dict[str, object]]:
+    """Search project states, sessions and decisions, best match first."""
+    window = Window(offset, limit, default_limit=20)
+    if project.strip():
+        folder = Project.named(vault, project).folder
+    else:
+        folder = vault.locate(projects_folder(vault))
+    return find_notes(vault, query, window, folder) if query.strip() else []
+
+
+@tool("memory", effect="adds")
+def append_daily_note(
+    vault: Vault,
+    content: str,
+    heading: Annotated[str, "Created if missing"] = "",
+    date: Annotated[str, 'YYYY-MM-DD or "yesterday"; default today'] = "",
+) -> dict[str, object]:
+    """Add markdown to the end of a daily note, or of one section of it. Never overwrites."""
+    _require(content=content)
+    today = datetime.now().date()
+    path, initial = daily_note(vault, parse_date(date, today) if date.strip() else today)
+    content, heading = redact(content), redact(heading).strip()
+
+    def add(text: str) -> str:
+        if not heading:
+            return append(text, contained(content, level=0)).text
+        section = find_section(append(text, "-", heading, create=True).text, heading)
+        return append(text, contained(content, section.heading.level), heading, create=True).text
+
+    return _result(vault.edit(path, add, initial=initial), "Appended daily note")
+
+
+def _create_numbered(vault: Vault, stem: str, text: str) -> Written:
+    """Under the first free name of `stem.md`, `stem-2.md` and so on."""
+    path, number = f"{stem}.md", 1
+    while True:
+        # A failed creation costs an fsync, so look first.
+        if not os.path.lexists(vault.root / path):
+            with suppress(NoteExists):
+                return vault.create(path, text)
+        number += 1
+        path = f"{stem}-{number}.md"
+
+
+def _require(**texts: str) -> None:
+    for name, text in texts.items():
+        if not text.strip():
+            raise VaultError(f"{name} is empty, so there is nothing to record.")
+
+
+def _redacted(sections: dict[str, Content]) -> dict[str, Content]:
+    return {title: redact_value(content) for title, content in sections.items()}
+
+
+def _result(written: Written, message: str) -> dict[str, object]:
+    return {"path": written.path, "created": written.created, "message": message}
