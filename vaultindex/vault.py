@@ -32,6 +32,11 @@ class NoteText(NamedTuple):
     etag: str
 
 
+class _Writing(threading.local):
+    paths: set[str] | None = None
+    """Written under the lock that this thread holds, and not yet indexed."""
+
+
 class Vault:
     """Safe to share between threads."""
 
@@ -44,6 +49,7 @@ class Vault:
         self._companions: dict[Path, Vault] = {}
         self._companions_lock = threading.Lock()
         self._watch_command: str | None = None
+        self._writing = _Writing()
 
     def __enter__(self) -> Self:
         return self
@@ -76,6 +82,7 @@ class Vault:
 
     def read(self, work: Callable[[sqlite3.Connection], Result], sweep: bool = False) -> Result:
         """Run `work` on one snapshot that holds every change finished before this call."""
+        self._index_written()
         return self.index.read(work, sweep)
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
@@ -117,13 +124,27 @@ class Vault:
         return MissingNote(path, lambda: self.read(lambda db: similar_notes(db, path)))
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Keep every other vaultindex writer out, around a read, a decision and a write."""
+    def lock(self) -> Iterator[set[str]]:
+        """Keep every other vaultindex writer out, around a read, a decision and a write.
+
+        What is written meanwhile is indexed together, before the lock is let go.
+        """
+        if self._writing.paths is not None:
+            yield self._writing.paths
+            return
         root_identity(self.root)
         with ExitStack() as stack:
             with writer.explaining("locked", self.name):
                 stack.enter_context(folder_lock(self.root))
-            yield
+            stack.callback(setattr, self._writing, "paths", None)
+            stack.callback(self._index_written)
+            self._writing.paths = set()
+            yield self._writing.paths
+
+    def _index_written(self) -> None:
+        if written := self._writing.paths:
+            self.index.update(written)
+            written.clear()
 
     def edit(
         self,
@@ -140,20 +161,20 @@ class Vault:
         A missing note starts from `initial`. `keep_old` copies the old version to the trash.
         `verbatim` is for text that only moves or was redacted already.
         """
-        with self.lock():
+        with self.lock() as changed:
             path = self.locate_note(path)
             if initial is not None and not os.path.lexists(self.root / path):
                 path = self._new_path(path)
             written = writer.edit(self.root, path, change, initial, etag, keep_old, verbatim)
             if written is None:
                 raise self._missing(path)
-            self.index.update(path)
+            changed.add(path)
             return written
 
     def create(self, path: str, text: str, verbatim: bool = False) -> Written:
-        with self.lock():
+        with self.lock() as changed:
             written = writer.create(self.root, self._new_path(path), text, verbatim)
-            self.index.update(written.path)
+            changed.add(written.path)
             return written
 
     def _new_path(self, path: str) -> str:
@@ -169,7 +190,7 @@ class Vault:
         return self.locate_note(paths.join(existing, redacted) + located[-3:])
 
     def move(self, path: str, to: str) -> str:
-        with self.lock():
+        with self.lock() as changed:
             path = self._existing(path)
             target = self._new_path(to)
             if target == path:  # At most its spelling changes.
@@ -178,15 +199,15 @@ class Vault:
                     path.rpartition("/")[0], name + ".md" * (not paths.is_note(name))
                 )
             writer.move(self.root, path, target)
-            self.index.update(path, target)
+            changed.update((path, target))
             return target
 
     def trash(self, path: str) -> str:
         """Move a note to .trash/, and return its path there."""
-        with self.lock():
+        with self.lock() as changed:
             path = self._existing(path)
             trashed = writer.trash(self.root, path)
-            self.index.update(path)
+            changed.add(path)
             return trashed
 
     def _existing(self, path: str) -> str:

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,6 +24,9 @@ from vaultindex.errors import VaultError
 from vaultindex.index.reconcile import Progress
 from vaultindex.server.token import bearer_token
 from vaultindex.vault import Vault
+
+if TYPE_CHECKING:
+    from mcp.server import Server
 
 log = logging.getLogger("vaultindex")
 
@@ -112,19 +116,10 @@ def mcp(
     if not transport.http and (host or port is not None or stateless or no_auth or allow_host):
         raise VaultError("--host, --port, --stateless, --no-auth and --allow-host need --http.")
     catalog = _catalog(vaults + more, parse_groups(tools), read_only, poll)
-    for vault in catalog.vaults:
-        vault.watch("mcp", _progress_log(vault))
-
-    # The SDK is slow to import, and the first sweep runs meanwhile. It makes no garbage, so
-    # collecting while it loads, or looking through it afterwards, is wasted time.
-    gc.disable()
-    from vaultindex.server.protocol import make_server
-    from vaultindex.server.stdio import serve_stdio
-
-    server = make_server(catalog)
-    gc.freeze()
-    gc.enable()
     if not transport.http:
+        server = _start(catalog)
+        from vaultindex.server.stdio import serve_stdio
+
         serve_stdio(server)
         return
     from vaultindex.server.http import bind, is_loopback, serve_http
@@ -134,7 +129,22 @@ def mcp(
     secret = None if no_auth else bearer_token(catalog.vaults[0].config.cache_dir)
     _stop_on_sigterm()
     with bind(transport.host, transport.port) as listener, suppress(KeyboardInterrupt):
-        serve_http(server, listener, (transport.host, *allow_host), secret, transport.stateless)
+        names = (transport.host, *allow_host)
+        serve_http(_start(catalog), listener, names, secret, transport.stateless)
+
+
+def _start(catalog: Catalog) -> "Server[Any]":
+    for vault in catalog.vaults:
+        vault.watch("mcp", _progress_log(vault))
+    # The SDK is slow to import, and the first sweep runs meanwhile. It makes no garbage, so
+    # collecting while it loads, or looking through it afterwards, is wasted time.
+    gc.disable()
+    from vaultindex.server.protocol import make_server
+
+    server = make_server(catalog)
+    gc.freeze()
+    gc.enable()
+    return server
 
 
 @click.command()

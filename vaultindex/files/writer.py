@@ -85,7 +85,10 @@ def edit(
         if data == old_data:
             return Written(path, old, etag_of(data), False)
         with explaining("written", path):
-            mode = file.stat().st_mode
+            try:
+                mode = file.stat().st_mode
+            except FileNotFoundError:
+                continue
             if not mode & 0o200 or not os.access(file, os.W_OK):
                 raise VaultError(f'"{path}" is read-only. Make it writable first.')
             trashed = _free_trash_path(root, path) if keep_old else None

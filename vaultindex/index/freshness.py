@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -86,14 +86,14 @@ class Freshness:
             self._sweep_seconds = time.monotonic() - started
         return count
 
-    def update(self, *paths: str) -> None:
+    def update(self, paths: Collection[str]) -> None:
         """Index notes that were just written. The write stands whatever happens here."""
-
-        def leave_builds_to_readers(done: int, total: int) -> None:
-            raise VaultError
-
         try:
-            self._reconciler.reconcile(paths, leave_builds_to_readers)
+            # Finishing a first build is left to the next reader.
+            if self.database.run(is_whole):
+                self._reconciler.reconcile(paths, _waiting_caller())
+            else:
+                self._must_sweep = True
         except (VaultError, OSError, sqlite3.Error):
             self._must_sweep = True
 

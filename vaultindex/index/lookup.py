@@ -27,8 +27,8 @@ def similar_notes(db: sqlite3.Connection, path: str) -> list[str]:
     select = "SELECT path, name_key FROM files WHERE is_note AND"
     candidates = db.execute(f"{select} name_key = ? LIMIT {_CANDIDATES}", (key,)).fetchall()
     if not candidates:
-        # A typo leaves one half of the name whole, and two leave one of its thirds.
-        step = max(1, -(-len(key) // 3))
+        # Two typos, or two swapped letters, leave one third of the name whole.
+        step = max(1, len(key) // 3)
         first, second, third = (key[i * step : (i + 1) * step] or key for i in range(3))
         candidates = db.execute(
             f"""SELECT path, name_key FROM files WHERE is_note AND id IN (

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 _OPENING = re.compile(r"---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
-_FIRST_KEY = re.compile(r"(?:\s*+#[^\r\n]*+)*+\s*+(?!- )[^\r\n:]+:\s")
+_FIRST_KEY = re.compile(r"(?>(?:\s*+#[^\r\n]*+)*)\s*+(?!- )[^\r\n:]+:\s")
 
 
 class Frontmatter(NamedTuple):

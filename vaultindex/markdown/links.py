@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from vaultindex.markdown.records import Link
 
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_WIKI_TARGET = re.compile(rb"!?\[\[\s*+((?:[^|\]\\\n]|\\(?!\|)|\](?!\]))*+)")
+_WIKI_TARGET = re.compile(rb"!?\[\[\s*+((?>(?:[^|\]\\\n]+|\\(?!\|)|\](?!\]))*))")
 _DESTINATION = re.compile(rb"\s*+(?:<([^>\n]*)>|(\S*))")
 _IN_PROPERTY = re.compile(
     r"(?P<quote>')?(?:\[\[ *+(?P<wiki>[^\[\]|]++)(?:\|[^\[\]]*+)?\]\]"

@@ -16,7 +16,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_MATH
 )
 _CHECKBOX = re.compile(
-    rb"\n([ \t>]*+)(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]|\xc2\xa0)++"
+    rb"\n([ \t>]*+)(?:[-*+]|[0-9]{1,9}[.)])(?>(?:[ \t]|\xc2\xa0)+)"
     rb"\[[^\n][\x80-\xbf]{0,3}\](?:(?:[ \t]|\xc2\xa0)[^\n]*|(?=\n)|\Z)"
 )
 _LIST_MARKER = re.compile(rb"[ \t]*+(?:[-*+]|[0-9]{1,9}[.)])[ \t]")

@@ -18,7 +18,6 @@ _WORDS = {
     for spelling in (word, word.title(), word.upper())
 }
 _TOO_LARGE = "The frontmatter is over the limit of 1 MB, with its aliases expanded."
-_TOO_DEEP = f"The frontmatter is nested deeper than the limit of {MAX_DEPTH} levels."
 
 
 class _Loader(yaml.CBaseLoader):
@@ -35,7 +34,7 @@ class _Loader(yaml.CBaseLoader):
         if is_scalar:
             return node.value if node.style else _plain(node.value)  # type: ignore[attr-defined]
         if depth >= MAX_DEPTH:
-            raise VaultError(_TOO_DEEP)
+            raise VaultError(f"The frontmatter is nested deeper than the limit of {MAX_DEPTH}.")
         if isinstance(node, yaml.SequenceNode):
             return _bare_wikilink(node) or [self._value(item, depth + 1) for item in node.value]
         mapping = {}
@@ -65,22 +64,10 @@ def _bare_wikilink(node: yaml.SequenceNode) -> str | None:
     return None
 
 
-def _check_depth(source: str) -> None:
-    """The C loader recurses without a limit, so deep nesting would crash the process."""
-    depth = 0
-    for event in yaml.parse(source, Loader=yaml.CBaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise VaultError(_TOO_DEEP)
-
-
 def load_mapping(source: str) -> dict[str, Any]:
     if len(source.encode()) > MAX_SIZE:
         raise VaultError(_TOO_LARGE)
     try:
-        if len(source) > 1000:
-            _check_depth(source)
         value = YAMLHandler().load(source, Loader=_Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

@@ -6,9 +6,8 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from vaultindex.errors import VaultError, did_you_mean
 
@@ -26,8 +25,7 @@ _LARGEST_INTEGER = 2**53
 _DEEPEST = 100
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     kind: Any
     description: str | None = None

@@ -1,0 +1,49 @@
+"""Compare an index with a fresh build of the same vault."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from vaultindex.index.loading import TABLES
+from vaultindex.vault import Vault
+
+VIEWS = ("notes", "tasks", "tags", "properties", "links", "headings", "agent_tasks", "problems")
+
+
+def contents(db):
+    """Every row, public and private, with paths in place of file ids."""
+    paths = dict(db.execute("SELECT id, path FROM files"))
+    found = {view: sorted(db.execute(f"SELECT * FROM {view}"), key=repr) for view in VIEWS}
+    found["files"] = sorted(paths.values())
+    for table in TABLES:
+        rows = db.execute(f"SELECT {'rowid, ' * table.endswith('_fts')}* FROM {table}")
+        found[table] = sorted(((paths.get(row[0], row[0]), *row[1:]) for row in rows), key=repr)
+    return found
+
+
+def fresh_contents(vault):
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        Vault(vault.root, replace(vault.config, cache_dir=Path(cache))) as fresh,
+    ):
+        return fresh.read(contents)
+
+
+def assert_equals_fresh_build(vault):
+    assert vault.read(contents) == fresh_contents(vault)
+
+
+def note_paths(vault):
+    return sorted(path for (path,) in vault.rows("SELECT path FROM notes"))
+
+
+def problems(vault):
+    return dict(vault.rows("SELECT path, problem FROM problems"))
+
+
+def descriptions(vault):
+    return sorted(text for (text,) in vault.rows("SELECT description FROM tasks"))
+
+
+def file_bytes(root):
+    return {file: file.read_bytes() for file in Path(root).rglob("*") if file.is_file()}

@@ -1,0 +1,160 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import cli
+from vaultindex.cli.main import COMMANDS
+
+NOTES = {
+    ".obsidian/app.json": "{}",
+    "Work/Plan.md": "- [ ] naïve \x1b[31m walnut 📅 2026-03-01 #work\n- [x] done\n",
+    "Draft.md": "walnut draft",
+}
+
+
+def test_the_vault_is_found_from_a_folder_inside_it(make_vault):
+    result = cli("status", "--json", cwd=make_vault(NOTES).root / "Work")
+    assert json.loads(result.stdout)["notes"] == 2
+
+
+def test_tasks(make_vault):
+    vault = make_vault(NOTES)
+    shown = cli("tasks", "not done", "-", vault=vault, input="\ufefftags include #work\r\n").stdout
+    assert "Work/Plan.md:1" in shown
+    assert "\x1b" not in shown
+    found = cli("tasks", "due today", "--today", "2026-03-01", "--json", vault=vault).stdout
+    assert [task["id"] for task in json.loads(found)] == ["Work/Plan.md:1"]
+    cut = cli("tasks", "--limit", 1, "--json", vault=vault)
+    assert (len(json.loads(cut.stdout)), "offset=1" in cut.stderr) == (1, True)
+
+
+def test_the_command_line_cuts_nothing(make_vault):
+    vault = make_vault({"a.md": "- [ ] task\n" * 2000})
+    assert len(json.loads(cli("call", "list_all_tasks", vault=vault).stdout)) == 2000
+
+
+def test_search_sql_and_call(make_vault):
+    vault = make_vault(NOTES)
+    hits = json.loads(cli("search", "walnut", "-draft", "--json", vault=vault).stdout)
+    assert [hit["path"] for hit in hits] == ["Work/Plan.md"]
+    assert "Draft.md" not in cli("search", "walnut", "--tag", "work", vault=vault).stdout
+    rows = cli("sql", "SELECT path, due FROM tasks ORDER BY line", vault=vault).stdout
+    assert rows == "path\tdue\nWork/Plan.md\t2026-03-01\nWork/Plan.md\t\n"
+    note = cli("call", "read_note", "-", vault=vault, input='{"path": "Draft"}').stdout
+    assert json.loads(note)["content"] == "walnut draft"
+    assert "read_note(path, " in cli("call").stdout
+
+
+@pytest.mark.parametrize(
+    "locale", [{"LC_ALL": "C", "PYTHONUTF8": "0"}, {"PYTHONIOENCODING": "cp1252"}]
+)
+def test_any_locale_gets_utf8(make_vault, locale):
+    vault = make_vault({"Café.md": "- [ ] naïve 📅 2026-03-01"})
+    result = cli("tasks", "description includes naïve", "--json", vault=vault, env=locale)
+    assert '"id":"Café.md:1"' in result.stdout
+    assert "📅" in result.stdout
+
+
+def test_index_and_rebuild(make_vault):
+    root = make_vault(NOTES).root
+    assert cli("index", root).stdout.startswith("2 notes, 2 tasks, 0 problems; 2 files read")
+    assert "; 0 files read" in cli("index", root).stdout
+    assert "; 2 files read" in cli("index", root, "--rebuild").stdout
+
+
+def test_the_demo_shows_an_edit_arriving(own_home):
+    before, after = cli("demo").stdout.split("The index has it at Inbox.md:5")
+    assert "Dropping the queue.md" in before
+    assert (before.count("Book the dentist"), after.count("Book the dentist")) == (1, 1)
+    assert list(own_home.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "cause"),
+    [
+        (["tasks"], {"OBSIDIAN_VAULT_PATH": ""}, "set OBSIDIAN_VAULT_PATH"),
+        (["mcp", "absent"], {}, "absent cannot be opened"),
+        (["watch", "file"], {}, "is a file"),
+        (["index"], {"VAULTINDEX_CACHE_DIR": "file/cache"}, "Set VAULTINDEX_CACHE_DIR"),
+        (["mcp"], {"VAULTINDEX_CACHE_DIR": "file/cache"}, "Set VAULTINDEX_CACHE_DIR"),
+        (["watch"], {"VAULTINDEX_CACHE_DIR": "file/cache"}, "Set VAULTINDEX_CACHE_DIR"),
+        (["token"], {"VAULTINDEX_CACHE_DIR": "file/cache"}, "Set VAULTINDEX_TOKEN"),
+        (["mcp"], {"MCP_TRANSPORT_TYPE": "sse"}, "stdio or http"),
+        (["mcp", "--http"], {"MCP_HTTP_PORT": "99999"}, "MCP_HTTP_PORT"),
+        (["status"], {"MCP_TASKS_CONCURRENCY": "many"}, "MCP_TASKS_CONCURRENCY"),
+        (["mcp", "--tools", "task"], {}, "Choose from tasks"),
+        (["mcp", "--port", "1"], {}, "need --http"),
+        (["mcp", "--http", "--no-auth", "--host", "0.0.0.0"], {}, "loopback only"),
+        (["tasks", "not dun"], {}, "not dun"),
+        (["search", "x", "--limt", "3"], {}, "--limt"),
+        (["sql", "DELETE FROM files"], {}, "read"),
+        (["call", "read_notes"], {}, 'Did you mean "read_note"'),
+        (["call", "read_note", "{path}"], {}, "not valid JSON"),
+        (["serve"], {}, "No such command"),
+    ],
+)
+def test_a_failure_is_one_line(make_vault, tmp_path, arguments, env, cause):
+    (tmp_path / "file").touch()
+    env = {"OBSIDIAN_VAULT_PATH": make_vault().root} | env
+    result = cli(*arguments, env=env, cwd=tmp_path)
+    assert (result.returncode > 0, result.stdout, result.stderr.count("\n")) == (True, "", 1)
+    assert cause in result.stderr
+
+
+def test_a_taken_port(make_vault):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("mcp", "--http", "--port", taken.getsockname()[1], vault=make_vault())
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "already in use. Choose another --port" in result.stderr
+
+
+def test_a_closed_pipe_is_no_error_to_show(make_vault):
+    root = make_vault({"a.md": "- [ ] task\n" * 5000}).root
+    script = '"$0" -m vaultindex tasks --vault "$1" | head -n 1'
+    result = subprocess.run(
+        ["sh", "-c", script, sys.executable, root], capture_output=True, check=True
+    )
+    assert result.stdout.count(b"\n") == 1
+    assert b"pipe" not in result.stderr.lower()
+
+
+def test_every_command_has_an_example_in_its_help():
+    from click.testing import CliRunner
+
+    from vaultindex.cli.main import cli as group
+
+    for command in COMMANDS:
+        shown = CliRunner().invoke(group, [command, "--help"]).output
+        assert f"vaultindex {command}" in shown.partition("Example")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "completion"),
+    [("se", "search"), ("call task_cl", "task_claim"), ("mcp --re", "--read-only")],
+)
+def test_shell_completion(words, completion):
+    request = {"COMP_WORDS": f"vaultindex {words}", "COMP_CWORD": len(words.split())}
+    result = cli(env={"_VAULTINDEX_COMPLETE": "bash_complete", **request})
+    assert f"plain,{completion}" in result.stdout.splitlines()
+
+
+PRETEND_WINDOWS = """
+import pkgutil, sys, importlib
+import asyncio, ctypes, subprocess, shutil, filelock, mcp.server, uvicorn, watchdog.observers, click
+sys.platform = "win32"
+for name in ("fcntl", "pwd", "grp", "resource", "termios"):
+    sys.modules[name] = None
+import vaultindex
+for module in pkgutil.walk_packages(vaultindex.__path__, "vaultindex."):
+    if not module.name.endswith(("__main__", ".inotify")):
+        importlib.import_module(module.name)
+"""
+
+
+def test_no_module_needs_posix_to_be_imported():
+    result = subprocess.run([sys.executable, "-c", PRETEND_WINDOWS], env=os.environ, check=False)
+    assert result.returncode == 0
