@@ -33,13 +33,13 @@ def demo() -> None:
     """
     with TemporaryDirectory(prefix="vaultindex-") as folder:
         root = Path(folder, "Demo")
-        _copy_notes(root)
+        copy_demo_notes(root)
         with Vault(root, Config(cache_dir=Path(folder, "cache"))) as vault:
             vault.watch("demo")
             _tour(vault)
 
 
-def _copy_notes(root: Path) -> None:
+def copy_demo_notes(root: Path) -> None:
     source = Path(__file__).with_name("demo_vault")
     for note in source.rglob("*.md"):
         copy = root / note.relative_to(source)
