@@ -25,15 +25,17 @@ _QUOTED = (
     r"""|"((?>(?:[^"\\\n]|\\.)*))"|'((?>(?:[^'\\\n]|\\.|'')*))'|`([^`\n]++)`|“([^“”\n]*+)”"""
     # A value over several lines closes at the end of one; an open quote runs to its line's end.
     r"""|"((?>(?:[^"\n]|\n(?!\s))*))"(?![^\r\n])|'((?>(?:[^'\n]|\n(?!\s))*))'(?![^\r\n])"""
-    r"""|["'](?![\s,.;)])([^\r\n]++)"""
+    r"""|["']([^\r\n]++)"""
 )
+_CLOSING_QUOTE = r"""["'`](?:[,.;)]*+(?:\s|\Z)|\))"""
 _WORD = r"""(?>(?:[^\s&;"'`]|[&;](?![\w ]{1,30}=)|["'](?=\w))+)"""
 _REFERENCE = (
     r"\[redacted|\[\[|\$[{(]|\$[A-Z_][A-Z0-9_]*+(?![a-z$])|\$[a-z_]++(?![\w$])|\{\{|\{\w*+\}"
     r"|%\w++%|%s\b|<[\w -]{1,60}>|(?:\*{3,}+|[xX]{3,}+|\.{3}|…)(?!\w)|(?i:your[_ -])|op://"
 )
 _CODE = (
-    r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?(?:\((?=[\w\"') ]|$)|\[[\"'])|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
+    r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?(?:\((?:[\w ,.=]{0,80}+[()\"']|\s)|\[[\"'])"
+    r"|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
     r"|(?:self|this|os|process|env|config|settings|secrets|req|request|args|var)\.[A-Za-z_]"
     r"|https?://|~?/[a-z]++/|\./"
 )
@@ -86,6 +88,8 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
         return (start, text.index("</", start)) if re.search(r"<[\w:.-]*\Z", before) else None
     is_flag = bool(re.search(r"(?<![\w-])--[\w-]*\Z", before))
     if not (sign or is_flag or assignment["verb"]):
+        return None
+    if re.compile(_CLOSING_QUOTE).match(text, start):
         return None
     if quoted := re.compile(_QUOTED).match(text, start):
         span = quoted.span(quoted.lastindex or 0)

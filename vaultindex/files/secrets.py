@@ -34,7 +34,8 @@ _PROVIDER_KEYS = {
         r"(?:(?:hf|npm|gsk|r8|whsec|shpat|shpss|dop_v1|lin_api|ntn|secret|sbp)_|xai-|pplx-|dapi)"
         r"[A-Za-z0-9]{30,}+"
     ),
-    "eyj": r"(?:(?<![\w-])eyJ[\w-]{6,}+|eyJ[\w-]{6,300}+)\.[\w-]{2,}+\.[\w+/=-]*+(?>(?:\.[\w-]++)*)",
+    "eyj": r"(?:(?<![\w-])eyJ[\w-]{6,}+|eyJ[\w-]{6,300}+)"
+    r"\.[\w-]{2,}+\.[\w+/=-]*+(?>(?:\.[\w-]++)*)",
     ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",
 }
 _NOT_A_REFERENCE = r"(?![$<{\[%]|\*\*\*|\.\.\.)"

@@ -28,7 +28,7 @@ def _days_from(rule: Rule, start: date) -> Iterator[date]:
     shift = max(9900 - start.year, 0) // 400 * 400
     # "every month" from the 31st falls on the last day of a shorter month.
     keeps_day = rule.unit in ("month", "year") and not (
-        rule.weekdays or rule.month_days or rule.week_numbers
+        rule.weekdays or rule.month_days or rule.week_numbers or len(rule.months) > 1
     )
     for at in rrule.rrule(
         getattr(rrule, "DAILY" if rule.unit == "day" else f"{rule.unit.upper()}LY"),

@@ -182,8 +182,8 @@ def _last_field(dataview: bool) -> re.Pattern[str]:
         f"[{emoji}]\ufe0f?" + (f"(?P<{name}>)" if name == "priority" else f" *+(?P<{name}>{value})")
         for name, (emoji, _, value) in reversed(FIELDS.items())
     )
-    # No value holds a character from U+231B up, and every emoji is one.
-    return re.compile(rf"(?s)((?>.*(?=[\u231b-\ufe0e\U00010000-\U0010ffff])))(?:{fields})\Z")
+    # Values are ASCII, so the last character that is not must be the emoji.
+    return re.compile(rf"(?s)((?>.*(?=[^\x00-\x7f\ufe0f])))(?:{fields})\Z")
 
 
 @cache
