@@ -318,6 +318,18 @@ def test_claims(make_vault):
     assert call(vault, "task_claim", owner="kim")["id"] == 1
 
 
+@pytest.mark.parametrize("unwritable", [20, 21])
+def test_a_claim_passes_over_files_that_cannot_be_written(make_vault, unwritable):
+    files = {f"{n}.md": task_file(n).encode() + b"caf\xe9" for n in range(unwritable)}
+    vault = with_tasks(make_vault, files | {"30.md": task_file(30)})
+    if unwritable == 20:
+        answer = reply(vault, "task_claim", owner="kim")
+        assert (answer.value["id"], len(answer.remarks)) == (30, 20)
+    else:
+        with pytest.raises(VaultError, match="not UTF-8"):
+            call(vault, "task_claim", owner="kim")
+
+
 def test_list_filters_and_pages(make_vault):
     statuses = ["pending", "in_progress", "completed"]
     vault = with_tasks(

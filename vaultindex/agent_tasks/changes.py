@@ -1,4 +1,4 @@
-"""Create, update, claim and delete task files.
+"""Create, update and delete task files.
 
 Each change is decided under the lock. The file that holds the truth is written first, and the
 `blocks` mirrors and stale `blockedBy` entries after it, so a crash in between changes no answer.
@@ -30,7 +30,6 @@ from vaultindex.tools.call import remark, to_json
 
 _LONGEST_SLUG = 50
 _LONGEST_QUOTED_DESCRIPTION = 2000
-_OWNERS_NAMED = 10
 
 
 class Task(NamedTuple):
@@ -51,6 +50,8 @@ class Update:
     add_blocked_by: Collection[int] = ()
     add_blocks: Collection[int] = ()
     remove_blocked_by: Collection[int] = ()
+    check: Callable[[TaskFile], None] = lambda file: None
+    """Raises to refuse. An editor takes no lock, so it runs again on the text that is replaced."""
 
 
 def get(folder: TaskFolder, task_id: int) -> Task:
@@ -93,24 +94,6 @@ def update(folder: TaskFolder, task_id: int, change: Update) -> Task:
         return _carry_out(folder, read_tasks(folder, partial(_plan, task_id, change)))
 
 
-def claim(folder: TaskFolder, owner: str, task_id: int | None) -> Task:
-    change = Update({"status": "in_progress", "owner": owner})
-
-    def plan(index: TaskIndex) -> _Plan:
-        chosen = index.lowest_ready(owner) if task_id is None else task_id
-        if chosen is None:
-            raise _nothing_ready(owner, index.latest_in_progress(_OWNERS_NAMED))
-        _check_claim(chosen, owner, index.task(chosen).file)
-        return _plan(chosen, change, index)
-
-    if task_id is None and not folder.exists():
-        raise _nothing_ready(owner, [])
-    with _locked_for(folder, task_id or 0):
-        planned = read_tasks(folder, plan)
-        # An editor takes no lock, so the file is asked again as it is replaced.
-        return _carry_out(folder, planned, partial(_check_claim, planned.task.id, owner))
-
-
 def delete(folder: TaskFolder, task_id: int) -> None:
     def plan(index: TaskIndex) -> tuple[str, list[str], list[str]]:
         _, path, file = index.task(task_id)
@@ -142,6 +125,7 @@ class _Plan(NamedTuple):
 
 def _plan(task_id: int, change: Update, index: TaskIndex) -> _Plan:
     task = _with_dependencies(index, index.task(task_id))
+    change.check(task.file)
     removed = set(change.remove_blocked_by)
     if both := removed.intersection(change.add_blocked_by):
         raise VaultError(f"Task {min(both)} is in both addBlockedBy and removeBlockedBy.")
@@ -166,9 +150,7 @@ def _plan(task_id: int, change: Update, index: TaskIndex) -> _Plan:
     return _Plan(change, task, blockers, dependents, _paths(index, removed), released)
 
 
-def _carry_out(
-    folder: TaskFolder, plan: _Plan, check: Callable[[TaskFile], None] | None = None
-) -> Task:
+def _carry_out(folder: TaskFolder, plan: _Plan) -> Task:
     change, task = plan.change, plan.task
     old = task.file
     description = change.description
@@ -179,8 +161,7 @@ def _carry_out(
 
     def edit(text: str) -> str:
         current = parse_task_file(text)
-        if check:
-            check(current)
+        change.check(current)
         was = current.fields()
         fields = {key: value for key, value in change.fields.items() if value != was.get(key)}
         text = with_fields(text, fields | {"updated": _now()})
@@ -238,22 +219,6 @@ def _refuse_cycle(index: TaskIndex, task_id: int, kept: set[int], change: Update
             raise VaultError(
                 f"That would make a cycle: tasks {task_id} and {blocker} would wait for each other."
             )
-
-
-def _check_claim(task_id: int, owner: str, file: TaskFile) -> None:
-    status = file.status or "pending"
-    # Racers may share a name, so not even its owner takes a running task a second time.
-    is_free = status in ("pending", "in_progress") and not file.owner
-    if not is_free and (status, file.owner) != ("pending", owner):
-        owned = f" and owned by {file.owner}" if file.owner else ""
-        raise VaultError(f"Task {task_id} cannot be claimed: it is {status}{owned}.")
-
-
-def _nothing_ready(owner: str, in_progress: list[tuple[int, str]]) -> VaultError:
-    owners = ", ".join(f"{task_id} ({name or 'no owner'})" for task_id, name in in_progress)
-    return VaultError(
-        f"No task is ready for {owner}." + (f" In progress: {owners}." * bool(owners))
-    )
 
 
 @contextmanager

@@ -18,8 +18,9 @@ _COUNTER = ".next_id"
 
 @dataclass(frozen=True)
 class TaskFolder:
-    vault: Vault
-    """The root that holds the folder: the user's vault, or a companion of it."""
+    served: Vault
+    root: Path
+    """The served vault's root, or the folder itself where that vault's index does not reach."""
     name: str
     """Relative to that root; empty for the root itself."""
 
@@ -28,7 +29,7 @@ class TaskFolder:
         """Decided anew for each call, so that servers agree however long each has run."""
         if vault.config.telos_dir:
             return cls._at(vault, vault.config.telos_dir)
-        default = cls(vault, vault.locate(f"{vault.config.memory_root}/Tasks"))
+        default = cls(vault, vault.root, vault.locate(f"{vault.config.memory_root}/Tasks"))
         if not default.exists() and _holds_tasks(_home_folder()):
             return cls._at(vault, _home_folder())
         return default
@@ -36,17 +37,20 @@ class TaskFolder:
     @classmethod
     def _at(cls, vault: Vault, directory: Path) -> "TaskFolder":
         directory, root = Path(os.path.realpath(directory)), vault.root
-        if directory == root:
-            return cls(vault, "")
-        if directory.is_relative_to(root):
+        if root in directory.parents:
             name = directory.relative_to(root).as_posix()
             if not vault.settings().hides(name, True):
-                return cls(vault, vault.locate(name))
-        return cls(vault.companion(directory), "")
+                return cls(vault, root, vault.locate(name))
+        return cls(vault, directory, "")
+
+    @property
+    def vault(self) -> Vault:
+        """Ask only once the folder exists: a companion starts to watch it at once."""
+        return self.served if self.root == self.served.root else self.served.companion(self.root)
 
     @property
     def directory(self) -> Path:
-        return self.vault.root / self.name
+        return self.root / self.name
 
     def path(self, file_name: str) -> str:
         return join(self.name, file_name)
@@ -58,7 +62,7 @@ class TaskFolder:
         if self.exists():
             return
         # Deleting the last task in ~/.telos moves the default folder here: its ids stay used.
-        inherited = 1 if self.vault.config.telos_dir else _number_in(_home_counter())
+        inherited = 1 if self.served.config.telos_dir else _number_in(_home_counter())
         try:
             # A vault that is missing, perhaps unmounted, must not come back as an empty folder.
             with self.vault.lock() if self.name else nullcontext():

@@ -136,13 +136,14 @@ class TaskIndex:
             task_id += 1
         return task_id
 
-    def lowest_ready(self, owner: str) -> int | None:
+    def lowest_ready(self, owner: str, after: int = -1) -> int | None:
         """Among the tasks that are unowned or this owner's."""
         lowest = (
             "SELECT id FROM agent_task_files AS task INDEXED BY ready_agent_tasks_by_owner "
-            f"WHERE folder = ? AND owner = ? AND ready AND NOT {_HAS_TWIN} ORDER BY id LIMIT 1"
+            f"WHERE folder = ? AND owner = ? AND id > ? AND ready AND NOT {_HAS_TWIN} "
+            "ORDER BY id LIMIT 1"
         )
-        return min(self._ids(lowest, "") + self._ids(lowest, owner), default=None)
+        return min(self._ids(lowest, "", after) + self._ids(lowest, owner, after), default=None)
 
     def latest_in_progress(self, count: int) -> list[tuple[int, str]]:
         """Ids and owners."""

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from vaultindex.agent_tasks import changes
 from vaultindex.agent_tasks.changes import Task, Update
+from vaultindex.agent_tasks.claiming import claim, claim_next
 from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.queries import Filter, TaskIndex, read_tasks
 from vaultindex.errors import VaultError
@@ -108,7 +109,10 @@ def task_claim(vault: Vault, owner: str, taskId: int | None = None) -> dict[str,
     unowned or yours. Of several agents claiming at once, exactly one wins."""
     if not (owner := redact(owner).strip()):
         raise VaultError("owner is empty. Give the name of the agent that takes the task.")
-    return _task_object(changes.claim(TaskFolder.of(vault), owner, taskId))
+    folder = TaskFolder.of(vault)
+    return _task_object(
+        claim_next(folder, owner) if taskId is None else claim(folder, owner, taskId)
+    )
 
 
 def _fields(
