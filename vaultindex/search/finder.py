@@ -6,98 +6,80 @@ in the index's order. Neither step depends on the page asked for, so pages never
 
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
-from typing import TYPE_CHECKING
 
-from vaultindex.index.search_rows import spaced
 from vaultindex.search.candidates import Candidates
 from vaultindex.search.excerpts import excerpt
 from vaultindex.search.ranking import score
 from vaultindex.search.reading import Reading
-from vaultindex.search.scope import Scope
-from vaultindex.search.stop_words import stop_words_for
-from vaultindex.search.syntax import Query, parse_query, parts_of
-from vaultindex.search.terms import comparable, weigh
+from vaultindex.search.scope import Filters, conditions
+from vaultindex.search.syntax import Query, parse_query
+from vaultindex.search.text import Sought
+from vaultindex.search.vocabulary import weigh
 from vaultindex.tools.call import present
 from vaultindex.tools.paging import Window
-
-if TYPE_CHECKING:
-    from vaultindex.vault import Vault
+from vaultindex.vault import Vault
 
 Hit = dict[str, object]
 
+# How many notes of each circle of candidates are read.
 READ_FOR_A_WORD = 12
-READ_FOR_SEVERAL = 20
+READ_FOR_SEVERAL = 16
+
+_NO_FILTERS = Filters()
 
 
 def find_notes(
-    vault: "Vault",
-    query: str,
-    window: Window,
-    folder: str | None = None,
-    scope: Scope | None = None,
+    vault: Vault, query: str, window: Window, folder: str = "", filters: Filters = _NO_FILTERS
 ) -> list[Hit]:
-    """A page of `{path, title, matching_excerpt, score, line, heading}`, best first."""
+    """A page of `{path, title, matching_excerpt, score, line, heading}`, best first.
+
+    `folder` is vault-relative, in any letter case. A query without words lists the newest notes.
+    """
     parsed = parse_query(query)
-    within = replace(scope or Scope(), folder=folder or "")
-    return vault.read(lambda db: window.page(_Search(db, parsed, within).hits(window)))
+    return vault.read(lambda db: _Search(db, parsed, folder, filters).page(window))
 
 
 class _Search:
-    def __init__(self, db: sqlite3.Connection, query: Query, scope: Scope) -> None:
+    def __init__(self, db: sqlite3.Connection, query: Query, folder: str, filters: Filters) -> None:
         self._db, self._query = db, query
-        filters = scope.conditions(db)
-        self._terms = weigh(db, query.words)
-        words = query.words if " " in query.exact else [query.exact]
-        literals = [
-            w
-            for w in words
-            if not w.endswith("*")
-            and (parts_of(w) != [w] or (w.isupper() and w.lower() in stop_words_for([])))
-        ][:8]
-        self._literal = query.exact if literals or not self._terms else ""
-        self._exact = (
-            comparable(query.exact)
-            if self._literal or len(parts_of(spaced(query.exact))) > 1
-            else ""
-        )
-        self._candidates = Candidates(db, query, self._terms, filters, literals)
+        within = conditions(db, folder, filters, few=bool(query.exact))
+        self._sought = Sought.of(query, weigh(db, query))
+        self._candidates = Candidates(db, query, self._sought.terms, within)
 
-    def hits(self, window: Window) -> Iterator[Hit]:
-        """From the window's offset on."""
-        needed = window.rows_needed()
-        if not self._query.exact:
-            for note in self._candidates.newest(needed, window.offset):
-                yield self._hit(self._read(note), None)
-            return
+    def page(self, window: Window) -> list[Hit]:
+        in_order = self._by_score if self._query.exact else self._by_age
+        return window.page(
+            # The one after a full page only shows that more exist.
+            {} if shown == window.limit else self._hit(*found)
+            for shown, found in enumerate(in_order(window))
+        )
+
+    def _by_age(self, window: Window) -> Iterator[tuple[Reading, float | None]]:
+        for note in self._candidates.newest(window.rows_needed(), window.offset):
+            yield Reading(self._db, note, self._sought), None
+
+    def _by_score(self, window: Window) -> Iterator[tuple[Reading, float | None]]:
         ranked = self._ranked()
-        for points, reading in ranked[window.offset :]:
-            yield self._hit(reading, points)
-        seen = {reading.id for _, reading in ranked}
-        lowest = ranked[-1][0] if ranked else 1.0
-        rest = self._candidates.rest(needed if needed < 0 else window.offset + needed + len(seen))
-        for note in rest:
+        yield from ranked[window.offset :]
+        seen = {note.id for note, _ in ranked}
+        # The others are not scored against these, so their scores only continue the order.
+        scale = ranked[-1][1] * len(ranked) if ranked else 1.0
+        needed = window.rows_needed()
+        for note in self._candidates.rest(needed if needed < 0 else window.offset + needed):
             if note not in seen:
                 seen.add(note)
                 if len(seen) > window.offset:
-                    yield self._hit(self._read(note), lowest * max(1, len(ranked)) / len(seen))
+                    yield Reading(self._db, note, self._sought), scale / len(seen)
 
-    def _ranked(self) -> list[tuple[float, Reading]]:
-        count = READ_FOR_SEVERAL if len(self._terms) > 1 else READ_FOR_A_WORD
-        notes = [self._read(note) for note in self._candidates.best(count)]
-        usual_size = max(1, sum(note.size for note in notes) / max(1, len(notes)))
-        scored = [
-            (score(note, self._terms, self._exact, self._literal, usual_size), note)
-            for note in notes
-        ]
-        return sorted(scored, key=lambda pair: (-pair[0], pair[1].path))
-
-    def _read(self, note: int) -> Reading:
-        return Reading(self._db, note, self._terms, self._exact)
+    def _ranked(self) -> list[tuple[Reading, float]]:
+        count = READ_FOR_SEVERAL if len(self._sought.terms) > 1 else READ_FOR_A_WORD
+        notes = [Reading(self._db, note, self._sought) for note in self._candidates.best(count)]
+        usual_size = sum([note.size for note in notes]) / max(1, len(notes)) or 1
+        scored = [(note, score(note, self._sought, usual_size)) for note in notes]
+        return sorted(scored, key=lambda pair: (-pair[1], pair[0].path))
 
     def _hit(self, note: Reading, points: float | None) -> Hit:
-        text, line = excerpt(note, self._terms, self._exact)
+        text, line = excerpt(note, self._sought)
         title, heading = self._db.execute(
             """SELECT title, (SELECT text FROM note_headings WHERE file_id = id AND line <= ?
                               ORDER BY line DESC LIMIT 1) FROM files WHERE id = ?""",

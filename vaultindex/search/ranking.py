@@ -1,70 +1,96 @@
-"""How well a note answers a query."""
+"""How well a note answers a query: BM25, plus where the terms are and how close together.
 
+Check a change with bench/quality.py on every collection, and keep it only if it helps on all.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
-from vaultindex.search.reading import Reading, best_passage
-from vaultindex.search.terms import Term
+from vaultindex.index.search_rows import GAP
+from vaultindex.search.reading import Reading
+from vaultindex.search.terms import RESEMBLANCE, Term
+from vaultindex.search.text import Occurrence, Sought, Text, best_passage
 
-# BM25's constants: how soon repeats stop counting, and how much length counts against a note.
-SATURATION = 1.2
+# BM25's constants: how late repeats stop counting, and how much length counts against a note.
+SATURATION = 2.0
 LENGTH_PENALTY = 0.6
-# What a term adds, in units of its weight, for being in the titles, headings, tags and folder.
-TITLE = 1.0
-HEADING = 0.4
-TAG = 0.6
-FOLDER = 0.3
-WHOLE_TITLE = 1.0
-PASSAGE = 1.0
-PASSAGE_WIDTH = 300
-NEAR = 0.3
-NEAR_WIDTH = 40
+# The bonuses, in units of a term's weight.
+LABELS = (1.0, 0.25, 0.6, 0.3)
+"""For being in the titles, headings, tags and folder."""
+WHOLE_TITLE = 0.7
+PASSAGE, PASSAGE_WIDTH = 0.9, 300
+NEIGHBOURS, NEIGHBOUR_DISTANCE = 1.0, 30
 EXACT = 1.0
 LITERAL = 6.0
+ALL_TERMS, FEW_TERMS = 1.5, 3
+"""A factor for having each of a few terms. Of many, long notes have them all by chance."""
 
 
-def score(
-    note: Reading, terms: Sequence[Term], exact: str, literal: str, usual_size: float
-) -> float:
-    """`exact` is the folded query, if it is more than a word; `literal` is it as typed, if
-    the index cannot tell it from its plain words."""
+def score(note: Reading, sought: Sought, usual_size: float) -> float:
+    terms = sought.terms
+    in_labels = note.labels.occurrences(terms)
     counts = [0.0] * len(terms)
     for _, _, term, worth in note.occurrences:
         counts[term] += worth
     damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * note.size / usual_size)
-    total = sum(
-        term.weight * count * (SATURATION + 1) / (count + damping)
-        for term, count in zip(terms, counts, strict=True)
-    )
-    total += _labels(note, terms)
+    total = 0.0
+    for count, each in zip(counts, terms, strict=True):
+        total += each.weight * count * (SATURATION + 1) / (count + damping)
+    if in_labels:
+        total += _labels(note.labels, in_labels, terms) + _title(note.labels, in_labels, terms)
     if len(terms) > 1:
         total += PASSAGE * best_passage(note.occurrences, terms, PASSAGE_WIDTH)[0]
-        total += NEAR * best_passage(note.occurrences, terms, NEAR_WIDTH)[0]
-    whole = sum(term.weight for term in terms) or 1.0
-    if exact and (note.text.find(exact) >= 0 or note.labels.find(exact) >= 0):
-        total += whole * (LITERAL if literal else EXACT)
-    return total
+        total += NEIGHBOURS * _closeness(note.occurrences, terms)
+    if 1 < len(terms) <= FEW_TERMS:
+        found = {term for _, _, term, worth in note.occurrences + in_labels if worth > RESEMBLANCE}
+        total *= ALL_TERMS if len(found) == len(terms) else 1
+    return total + _exactness(note, sought) if sought.exact else total
 
 
-def _labels(note: Reading, terms: Sequence[Term]) -> float:
-    labels = note.labels.folded
+def _labels(labels: Text, occurrences: Sequence[Occurrence], terms: Sequence[Term]) -> float:
     best: dict[tuple[int, int], float] = {}
-    covered: dict[int, set[int]] = {}
-    matched: dict[int, dict[int, float]] = {}
-    for start, stop, term, worth in note.labels.occurrences(terms):
-        kind = labels.count("\0", 0, start)
-        best[kind, term] = max(worth, best.get((kind, term), 0))
-        if kind == 0 and worth > 0.1:
-            line = labels.count("\n", 0, start)
-            covered.setdefault(line, set()).update(range(start, stop))
-            matched.setdefault(line, {})[term] = worth * terms[term].weight
-    kinds = (TITLE, HEADING, TAG, FOLDER)
-    total = sum(kinds[kind] * terms[term].weight * worth for (kind, term), worth in best.items())
-    titles = labels[: labels.index("\0")].split("\n")
-    return total + WHOLE_TITLE * max(
-        (
-            sum(matched[line].values())
-            * min(1, len(covered[line]) / len(titles[line].strip("\u200b").replace(" ", "")))
-            for line in covered
-        ),
+    for start, _, term, worth in occurrences:
+        key = labels.folded.count("\0", 0, start), term
+        best[key] = max(worth, best.get(key, 0))
+    return sum(LABELS[kind] * terms[term].weight * worth for (kind, term), worth in best.items())
+
+
+def _title(labels: Text, occurrences: Sequence[Occurrence], terms: Sequence[Term]) -> float:
+    """More for a name, title or alias the more of it the query covers."""
+    titles = labels.folded[: labels.folded.index("\0")]
+    covered: defaultdict[int, set[int]] = defaultdict(set)
+    weights: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for start, stop, term, worth in occurrences:
+        if start < len(titles):
+            line = titles.count("\n", 0, start)
+            covered[line].update(range(start, stop))
+            weights[line][term] = worth * terms[term].weight
+    lengths = [len(title.strip(GAP).replace(" ", "")) or 1 for title in titles.split("\n")]
+    return WHOLE_TITLE * max(
+        (sum(weights[n].values()) * min(1, len(covered[n]) / lengths[n]) for n in covered),
         default=0,
     )
+
+
+def _closeness(occurrences: Sequence[Occurrence], terms: Sequence[Term]) -> float:
+    """Credit for each two terms that stand together, most of all as the query has them."""
+    credit = [0.0] * len(terms)
+    for (_, stop, one, worth), (start, _, other, its_worth) in pairwise(occurrences):
+        if one != other:
+            nearness = worth * its_worth / (1 + max(0, start - stop) / NEIGHBOUR_DISTANCE) ** 2
+            nearness *= 1 if other == one + 1 else 0.25
+            credit[one] += nearness * terms[other].weight
+            credit[other] += nearness * terms[one].weight
+    return sum(
+        min(term.weight, 1.5) * 2.2 * each / (each + 1.4)
+        for term, each in zip(terms, credit, strict=True)
+    )
+
+
+def _exactness(note: Reading, sought: Sought) -> float:
+    if note.text.find(sought.exact) < 0 and note.labels.find(sought.exact) < 0:
+        return 0
+    if not sought.terms:  # Symbols alone, such as `*`, which mean most when they stand alone.
+        return 2 if sought.exact in note.text.folded.split() else 1
+    return (LITERAL if sought.is_literal else EXACT) * sum(term.weight for term in sought.terms)

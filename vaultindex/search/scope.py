@@ -3,8 +3,8 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
+from typing import NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.index.property_filter import Clause, property_clause
@@ -17,34 +17,32 @@ _COMPARISON = re.compile(r"!=|<=|>=|==|[=<>]|\s(?:includes|contains)\s|\sexists$
 _SYNONYMS = {"==": "=", "contains": "includes"}
 
 
-@dataclass(frozen=True)
-class Scope:
-    folder: str = ""
-    """Vault-relative, in any letter case."""
+class Filters(NamedTuple):
     tags: Sequence[str] = ()
     properties: Sequence[str] = ()
     modified_after: str | None = None
     excluded_files: Sequence[str] = ()
     """Obsidian's setting: starts of paths, and /regular expressions/."""
 
-    def conditions(self, db: sqlite3.Connection) -> list[Clause]:
-        if max(len(self.tags), len(self.properties)) > MOST_FILTERS:
-            raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
-        conditions = [*map(_tag, self.tags), *map(_property, self.properties)]
-        if folder := fold_case(self.folder).strip("/"):
-            conditions.append(("path_key > ? AND path_key < ?", [f"{folder}/", f"{folder}0"]))
-        if self.modified_after:
-            conditions.append(("modified >= ?", [_moment(self.modified_after)]))
-        return conditions + list(_not_excluded(db, self.excluded_files))
+
+def conditions(db: sqlite3.Connection, folder: str, filters: Filters, few: bool) -> list[Clause]:
+    """`few` says that only the notes matching a query will be tested, rather than all."""
+    if max(len(filters.tags), len(filters.properties)) > MOST_FILTERS:
+        raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
+    found = [*(_tag(tag, few) for tag in filters.tags), *map(_property, filters.properties)]
+    if folder := fold_case(folder).strip("/"):
+        found.append(("path_key > ? AND path_key < ?", [f"{folder}/", f"{folder}0"]))
+    if filters.modified_after:
+        found.append(("modified >= ?", [_moment(filters.modified_after)]))
+    return found + list(_not_excluded(db, filters.excluded_files))
 
 
-def _tag(tag: str) -> Clause:
+def _tag(tag: str, few: bool) -> Clause:
     name = fold_case(tag).strip().lstrip("#").rstrip("/")
-    return (
-        """id IN (SELECT file_id FROM note_tags
-                  WHERE tag_folded = ? OR (tag_folded > ? AND tag_folded < ?))""",
-        [name, f"{name}/", f"{name}0"],
-    )
+    tagged = """SELECT file_id FROM note_tags
+                WHERE tag_folded >= ? AND tag_folded < ? AND instr(tag_folded || '/', ?) = 1"""
+    sql = f"EXISTS ({tagged} AND file_id = id)" if few else f"id IN ({tagged})"
+    return sql, [name, f"{name}0", f"{name}/"]
 
 
 def _property(condition: str) -> Clause:
@@ -80,9 +78,10 @@ def _moment(text: str) -> float:
 
 def _not_excluded(db: sqlite3.Connection, entries: Sequence[str]) -> Iterator[Clause]:
     expressions = [entry for entry in entries if len(entry) > 2 and entry[0] == entry[-1] == "/"]
-    for entry in entries:
-        if entry and entry not in expressions:
-            yield "instr(path_key, ?) != 1", [fold_case(entry)]
+    starts = [fold_case(entry) for entry in entries if entry and entry not in expressions]
+    if starts:
+        outside = " ".join(["WHEN instr(path_key, ?) THEN 0"] * len(starts))
+        yield f"CASE 1 {outside} ELSE 1 END", [*starts]
     if expressions:
         _define_is_excluded(db, expressions)
         yield "NOT is_excluded(files.path)", []

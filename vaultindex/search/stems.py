@@ -59,3 +59,8 @@ def completions(prefix: str) -> list[str]:
     own_stem = stem_of(prefix)
     by_stem = dict(zip(stems_of(words), words, strict=True))
     return [word for stem, word in by_stem.items() if not stem.startswith(own_stem)]
+
+
+def likely_unfinished(word: str) -> bool:
+    """Worth trying as a prefix. FTS5 stems prefixes too, so "caring" would find "career"."""
+    return len(word) >= 3 and word.isalpha() and len(stem_of(word)) >= len(word) - 1

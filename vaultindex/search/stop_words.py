@@ -27,7 +27,8 @@ _SPANISH = """
 a al como con cual cuando de del donde el en es esta este fue hay la las lo los me mi no o para por
 puedo que quien se si son su sus un una y yo
 """
-_LANGUAGES = [frozenset(words.split()) for words in (_ENGLISH, _FRENCH, _GERMAN, _SPANISH)]
+ENGLISH = frozenset(_ENGLISH.split())
+_OTHERS = [frozenset(words.split()) for words in (_FRENCH, _GERMAN, _SPANISH)]
 
 CHINESE = "为什么|怎么样|怎么办|怎么|怎样|如何|什么|哪些|哪个|哪里|是否|可以|有没有|我们|[的了吗呢吧啊是我你]"
 """A regular expression."""
@@ -35,7 +36,6 @@ CHINESE = "为什么|怎么样|怎么办|怎么|怎样|如何|什么|哪些|哪�
 
 def stop_words_for(words: Sequence[str]) -> frozenset[str]:
     """Those of the language the words are in: "comment" and "die" mean something in English."""
-    english, *others = _LANGUAGES
-    best = max(others, key=lambda language: len(language.intersection(words)))
-    enough = max(2, len(english.intersection(words)) + 1)
-    return best if len(best.intersection(words)) >= enough else english
+    best = max(_OTHERS, key=lambda language: len(language.intersection(words)))
+    enough = max(2, len(ENGLISH.intersection(words)) + 1)
+    return best if len(best.intersection(words)) >= enough else ENGLISH

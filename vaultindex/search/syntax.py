@@ -6,12 +6,14 @@ from unicodedata import category, normalize
 
 from vaultindex.index.search_rows import GAP, UNSPACED
 from vaultindex.markdown.folding import fold_accents
-from vaultindex.search.stop_words import CHINESE, stop_words_for
+from vaultindex.search.stop_words import CHINESE, ENGLISH, stop_words_for
 from vaultindex.tools.call import remark
 
 MOST_CHARACTERS = 64 * 1024
-MOST_OPERATORS = 32
+MOST_OPERATORS = 16
 LONGEST_PHRASE = 300
+_SHORTEST_SENTENCE = 5
+"""From this many CJK characters on, single ones count too: many words have only one."""
 
 _PIECE = re.compile(
     r"""(?<![A-Za-z0-9])(?P<minus>(?<!\S)-)?["“](?P<phrase>[^"“”]+)["”]"""
@@ -33,6 +35,15 @@ class Query:
     excluded: list[str] = field(default_factory=list)
     exact: str = ""
     """The text as a note would have it: without the operators."""
+
+    def literals(self) -> list[str]:
+        """What the index cannot tell from other text: `C++` from `C`, or `NOT` from `not`."""
+        words = self.words if " " in self.exact else [self.exact]
+        return [
+            word
+            for word in words
+            if is_shouted(word) or parts_of(word) not in ([word], [word.removesuffix("*")])
+        ]
 
 
 def parse_query(text: str) -> Query:
@@ -72,6 +83,11 @@ def parts_of(text: str) -> list[str]:
     return "".join(c if _in_word(c) else " " for c in text).split()
 
 
+def is_shouted(word: str) -> bool:
+    """A stop word in capitals is meant: NOT, IT, US."""
+    return len(word) > 1 and word.isupper() and word.lower() in ENGLISH
+
+
 def _in_word(character: str) -> bool:
     return category(character)[0] in "LNM" and not "\ufe00" <= character <= "\ufe0f"
 
@@ -85,16 +101,18 @@ def _telling_words(chunks: list[str]) -> list[str]:
             if run[1]:
                 telling = _without_grammar(run[1])
                 words += [pair for part in telling for pair in _pairs(part)]
+                if len(run[1]) >= _SHORTEST_SENTENCE:
+                    words += [han for part in telling for han in part if "\u3400" <= han < "\ua000"]
                 particles += _pairs(run[1])
             elif parts_of(word := _bare(run[0])):
                 words.append(word)
     folded = [fold_accents(word) for word in words]
     stop_words = stop_words_for(folded)
-    shouted = all(word.isupper() for word in words)
+    all_capitals = all(word.isupper() for word in words)
     telling = [
         word
         for word, plain in zip(words, folded, strict=True)
-        if plain not in stop_words or (len(word) > 1 and word.isupper() and not shouted)
+        if plain not in stop_words or (is_shouted(word) and not all_capitals)
     ]
     return list(dict.fromkeys(telling or words or particles))
 

@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
+from vaultindex.errors import VaultError
 from vaultindex.search.finder import Hit, find_notes
-from vaultindex.search.scope import Scope
+from vaultindex.search.scope import Filters
+from vaultindex.tools.call import remark
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
 from vaultindex.vault import Vault
@@ -25,13 +27,26 @@ def search_notes(
     """Search all notes by words, a question or an identifier; best first, with excerpt and line.
     "a phrase" is required, -word excludes, word* is a prefix. No query lists the newest.
     Every filter must hold; a tag covers its children."""
-    excluded = vault.settings().json(".obsidian/app.json").get("userIgnoreFilters")
-    scope = Scope(
-        tags=tags or (),
-        properties=properties or (),
-        modified_after=modified_after,
-        excluded_files=[e for e in excluded if isinstance(e, str)]
-        if isinstance(excluded, list)
-        else (),
+    filters = Filters(tags or (), properties or (), modified_after, _excluded_files(vault))
+    window = Window(offset, limit, default_limit=10)
+    return find_notes(vault, query, window, _folder(vault, folder or ""), filters)
+
+
+def _folder(vault: Vault, folder: str) -> str:
+    if folder.strip() in ("", "/", "."):
+        return ""
+    located = vault.locate(folder)
+    if not (vault.root / located).is_dir():
+        remark(f'The vault has no folder "{folder[:200]}".')
+    return located
+
+
+def _excluded_files(vault: Vault) -> list[str]:
+    try:
+        entries = vault.settings().json(".obsidian/app.json").get("userIgnoreFilters")
+    except VaultError as error:
+        remark(f'"Excluded files" was not applied. {error}')
+        return []
+    return (
+        [entry for entry in entries if isinstance(entry, str)] if isinstance(entries, list) else []
     )
-    return find_notes(vault, query, Window(offset, limit, default_limit=10), folder, scope)

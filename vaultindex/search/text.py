@@ -1,0 +1,129 @@
+"""Find a query's terms, and its exact text, in a note's text."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from vaultindex.index.search_rows import beyond_ascii, spaced
+from vaultindex.markdown.folding import fold_accents
+from vaultindex.search.syntax import Query, is_shouted, parts_of
+from vaultindex.search.terms import RESEMBLANCE, Term, comparable
+
+_MOST_IN_A_PASSAGE = 24
+
+Occurrence = tuple[int, int, int, float]
+"""Start, stop, the term's position in the list of terms, and worth."""
+
+
+class Sought(NamedTuple):
+    terms: Sequence[Term]
+    exact: str
+    """The whole query, if there is more to it than one word. Folded, unless it is shouted."""
+    is_literal: bool
+
+    @classmethod
+    def of(cls, query: Query, terms: Sequence[Term]) -> "Sought":
+        exact, is_literal = query.exact, bool(query.literals())
+        if not is_literal and len(parts_of(spaced(exact))) < 2:
+            return cls(terms, "", False)
+        return cls(terms, exact if is_shouted(exact) else comparable(exact), is_literal)
+
+
+class Text:
+    """A text, and its folded copy. Positions are those of the copy."""
+
+    __slots__ = ("_shifted", "folded", "written")
+
+    def __init__(self, utf8: bytes) -> None:
+        self.written = utf8.decode(errors="ignore")
+        # As fold_accents, but ten times faster on text that is mostly ASCII.
+        self.folded = utf8.lower().decode(errors="ignore")
+        self._shifted = False
+        if len(self.written) != len(utf8):
+            for character in beyond_ascii(utf8):
+                if (plain := _plain(character)) is not None:
+                    self.folded = self.folded.replace(character, plain)
+                    self._shifted |= len(plain) != 1
+
+    def written_position(self, at: int) -> int:
+        """Folding makes ß two letters and … three, but keeps the lines."""
+        if not self._shifted:
+            return at
+        column = at - self.folded.rfind("\n", 0, at) - 1
+        rest = self.written.split("\n", self.folded.count("\n", 0, at))[-1]
+        position = len(self.written) - len(rest)
+        for character in rest:
+            if column <= 0:
+                break
+            plain = _plain(character)
+            column -= 1 if plain is None else len(plain)
+            position += 1
+        return position
+
+    def occurrences(self, terms: Sequence[Term]) -> list[Occurrence]:
+        """In the order of the text."""
+        folded, written = self.folded, self.written
+        found = []
+        for number, term in enumerate(terms):
+            if term.root not in folded:
+                continue
+            for start, stop in term.spans(folded):
+                word = folded[start:stop]
+                after = start + len(term.text)
+                is_part = stop > after and _is_hump(written, after) and word.startswith(term.text)
+                is_inside = start and folded[start - 1 : start + 1].isalnum()
+                if is_inside and not _is_hump(written, start):
+                    found.append((start, stop, number, RESEMBLANCE))
+                elif is_part or word == term.text:
+                    found.append((start, after, number, 1.0))
+                else:
+                    found.append((start, stop, number, term.worth(word)))
+        found.sort()
+        return found
+
+    def find(self, exact: str, start: int = 0) -> int:
+        """Where `Sought.exact` is, and not as part of longer words; or -1."""
+        if not exact:
+            return -1
+        text = self.written if exact.isupper() else self.folded
+        while (start := text.find(exact, start)) >= 0:
+            stop = start + len(exact)
+            runs_in = exact[0].isalnum() and text[start - 1 : start].isalnum()
+            if not runs_in and not (exact[-1].isalnum() and text[stop : stop + 1].isalnum()):
+                return start if text is self.folded else len(Text(text[:start].encode()).folded)
+            start += 1
+        return -1
+
+
+@lru_cache(maxsize=16384)
+def _plain(character: str) -> str | None:
+    plain = "'" if character == "’" else fold_accents(character)
+    return None if plain == character else plain
+
+
+def _is_hump(text: str, at: int) -> bool:
+    around = text[at - 1 : at + 2]
+    return around[1:2].isupper() and not around.isupper()
+
+
+def best_passage(
+    occurrences: Sequence[Occurrence], terms: Sequence[Term], width: int
+) -> tuple[float, int]:
+    """The most weight of distinct terms within `width` characters, and where the first one is."""
+    best, best_start = 0.0, 0
+    most = sum([term.weight for term in terms]) * 0.999
+    for following, (opening, _, term, worth) in enumerate(occurrences, 1):
+        if worth == RESEMBLANCE and best:
+            continue
+        weight, worths = terms[term].weight * worth, {term: worth}
+        for start, _, other, its_worth in occurrences[following : following + _MOST_IN_A_PASSAGE]:
+            if start - opening > width:
+                break
+            if (gain := its_worth - worths.get(other, 0)) > 0:
+                weight += terms[other].weight * gain
+                worths[other] = its_worth
+        if weight > best:
+            best, best_start = weight, opening
+            if best >= most:
+                break
+    return best, best_start

@@ -1,0 +1,117 @@
+"""Weigh a query's words against the vault, and replace those that no note has."""
+
+import sqlite3
+from math import log
+
+from vaultindex.index.search_rows import GAP, camel_parts
+from vaultindex.search.spelling import correct
+from vaultindex.search.stems import likely_unfinished
+from vaultindex.search.stop_words import ENGLISH
+from vaultindex.search.syntax import Query, parts_of
+from vaultindex.search.terms import Term
+from vaultindex.tools.call import remark
+
+MOST_WORDS = 64
+MOST_TERMS = 24
+MOST_CORRECTIONS = 4
+COMMON = 3000
+"""Counting stops at this many notes."""
+_RARE = 5
+_MOST_PARTS = 16
+_COST_OF_A_PREFIX = 8
+_SHORTEST_ID = 6
+_TRUST_IN_A_CORRECTION = 0.7
+# Below 1, it keeps one rare word, which a question may use by chance, from outweighing the rest.
+_RARITY_POWER = 0.6
+
+
+def weigh(db: sqlite3.Connection, query: Query) -> list[Term]:
+    """The terms that some note has, in the query's order. Of very many, the rarest."""
+    vocabulary = _Vocabulary(db, quoted=" ".join(query.required))
+    found = [term for word in query.words for term in vocabulary.terms(word)]
+    terms = list({term.text: term for term in found}.values())
+    rarest = {term.text for term in sorted(terms, key=lambda term: term.notes)[:MOST_TERMS]}
+    return [term for term in terms if term.text in rarest]
+
+
+class _Vocabulary:
+    def __init__(self, db: sqlite3.Connection, quoted: str) -> None:
+        self._db = db
+        self._quoted = quoted
+        self._size = _note_count(db)
+        self._corrections_left = MOST_CORRECTIONS
+        self._words_left = MOST_WORDS
+        self._seen: set[str] = set()
+
+    def terms(self, word: str) -> list[Term]:
+        """The word itself if the vault has it; else its parts, its completions or a correction."""
+        if word in self._seen:
+            return []
+        self._seen.add(word)
+        if self._words_left <= 0:
+            remark(f"The query is long: only about its first {MOST_WORDS} words were used.")
+            return []
+        parts = parts_of(camel_parts(word))
+        if len(parts) > _MOST_PARTS:
+            return self._terms_of(parts)
+        self._words_left -= _COST_OF_A_PREFIX if word.endswith("*") else len(parts)
+        term = self._counted(word)
+        if not term.notes and len(parts) > 1:
+            return self._terms_of(parts)
+        if term.notes < _RARE and not term.is_prefix and GAP not in term.text:
+            term = self._with_completions(word, term)
+        if term.notes:
+            return [term]
+        return [] if term.is_prefix or word in self._quoted else self._corrected(word, term)
+
+    def _terms_of(self, parts: list[str]) -> list[Term]:
+        return [term for part in parts if part.lower() not in ENGLISH for term in self.terms(part)]
+
+    def _with_completions(self, word: str, term: Term) -> Term:
+        is_id = len(word) >= _SHORTEST_ID and any(map(str.isdigit, word)) and word.isalnum()
+        if not (likely_unfinished(term.text) or (is_id and not term.notes)):
+            return term
+        longer = self._counted(f"{word}*")
+        if not term.notes:
+            return longer if longer.notes else term
+        if term.notes < longer.notes < COMMON:
+            term.match = f"({term.match} OR {longer.match})"
+        return term
+
+    def _corrected(self, word: str, term: Term) -> list[Term]:
+        if not self._corrections_left or not term.text.isalpha():
+            return []
+        self._corrections_left -= 1
+        spelling = correct(self._db, term.text)
+        if not spelling:
+            return []
+        shown = spelling.upper() if word.isupper() else spelling
+        remark(f'No note has "{word}"; searched for "{shown}" instead.')
+        guess = self._counted(spelling)
+        guess.weight *= _TRUST_IN_A_CORRECTION
+        return [guess]
+
+    def _counted(self, word: str) -> Term:
+        term = Term.of(word)
+        term.notes, last, end = self._db.execute(
+            """SELECT count(*), max(rowid), (SELECT max(id) FROM files)
+               FROM (SELECT rowid FROM notes_fts WHERE notes_fts MATCH ? LIMIT ?)""",
+            [term.match, COMMON],
+        ).fetchone()
+        if term.notes == COMMON:
+            # How soon the count was reached tells how common the word is.
+            term.notes = min(self._size, COMMON * end // last)
+        rarity = log(1 + (self._size - term.notes + 0.5) / (term.notes + 0.5))
+        term.weight = rarity**_RARITY_POWER
+        return term
+
+
+def _note_count(db: sqlite3.Connection) -> int:
+    """count(*) would visit every note. FTS5 keeps it as the first varint of its averages record."""
+    (averages,) = db.execute("SELECT block FROM notes_fts_data WHERE id = 1").fetchone()
+    count = 0
+    for byte in averages:
+        count = count << 7 | byte & 0x7F
+        if byte < 0x80:
+            break
+    return count
