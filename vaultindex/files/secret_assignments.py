@@ -34,16 +34,16 @@ _REFERENCE = (
     r"|%\w++%|%s\b|<[\w -]{1,60}>|(?:\*{3,}+|[xX]{3,}+|\.{3}|…)(?!\w)|(?i:your[_ -])|op://"
 )
 _CODE = (
-    r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?(?:\((?:[\w ,.=]{0,80}+[()\"']|\s)|\[[\"'])"
+    r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?(?:\((?:[\w ,.=]{0,80}+[()\[\"']|\s)|\[[\"'])"
     r"|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
     r"|(?:self|this|os|process|env|config|settings|secrets|req|request|args|var)\.[A-Za-z_]"
-    r"|https?://|~?/[a-z]++/|\./"
+    r"|(?:https?:)?//|~?/[a-z]++/|\./"
 )
 _HARMLESS = (
     r"(?i)|true|false|yes|no|on|off|null|nil|none|undefined|n/a|tbd|todo|str|string|int|bool"
     r"|boolean|bytes|text|any|required|optional|empty|missing|unset|hidden|redacted|expired"
     r"|invalid|valid|rotated|revoked|reset|changed|enabled|disabled|include|omit|same-origin"
-    r"|inherit|read|write|\W*"
+    r"|done|ok|inherit|read|write|\W*"
 )
 _PROSE = (
     r"(?i)(?<!\S)(?:a|an|the|is|are|was|must|should|can|not|now|see|ask|use|uses|add|fix|at|in|to|we|it"
@@ -77,7 +77,7 @@ def _is_harmless(value: str, name: re.Match[str]) -> bool:
     return bool(
         re.fullmatch(_HARMLESS, value)
         or re.match(_REFERENCE, value)
-        or (not name["password"] and re.fullmatch(r"[\d.,]{1,7}k?", value))
+        or (name[0].startswith(("token", "Token")) and re.fullmatch(r"[\d.,]{1,7}k?", value))
     )
 
 
@@ -103,7 +103,9 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
     # Only the start is judged, so that a value that is passed over costs little.
     glimpse = re.match(_WORD, text[start : start + 200])
     word = glimpse[0].rstrip(".,;:)]}") if glimpse else ""
-    if _is_harmless(word, assignment) or _names_a_variable(word, assignment):
+    if REDACTED[:-1] in word:
+        return None
+    if _is_harmless(word, assignment) or _names_a_variable(word, assignment, before):
         return None
     if own_line and assignment["password"] and sign != "=":
         # A passphrase has spaces, but not the small words of a sentence.
@@ -124,13 +126,12 @@ def _block_span(text: str, start: int, indent: int) -> tuple[int, int] | None:
     return match.span(1) if match else None
 
 
-def _names_a_variable(word: str, assignment: re.Match[str]) -> bool:
-    """As in `connect(password=db_password)` and `token: GITHUB_TOKEN`."""
-    if word.lower() == assignment["name"].lower():
-        return word == assignment["name"] or word.isupper()
-    is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[_.][a-z]+)+", word)
-    is_spaced_key = assignment["gap"] and not assignment["password"]
-    return bool(is_name and (is_spaced_key or assignment["name"].lower() in word.lower()))
+def _names_a_variable(word: str, assignment: re.Match[str], before: str) -> bool:
+    """As in `token: GITHUB_TOKEN`, `connect(password=db_password)` and `self.token = token`."""
+    ends_like_code = assignment.string.startswith((",", "}"), assignment.end() + len(word))
+    is_in_code = ends_like_code or "." in word or re.search(r"(?:[(,] ?|\w\.)\w*\Z", before)
+    name = "[A-Z_]+|[a-z_.]+" if is_in_code else "[A-Z_]+"
+    return bool(re.fullmatch(name, word)) and assignment["name"].lower() in word.lower()
 
 
 def _is_a_value(text: str, word: str, assignment: re.Match[str], before: str, flag: bool) -> bool:
@@ -159,5 +160,5 @@ def _looks_random(word: str) -> bool:
     measure = re.fullmatch(
         r"\d+-?[a-z]+|(?i:[a-z]{2,6}-?(?:256|384|512|64)|oauth2|argon2\w*)", word
     )
-    unbroken = re.search(r"[A-Za-z0-9+/]{20}|\w[!@#$%^&*]\w", word)
+    unbroken = re.search(r"[A-Za-z0-9+/]{16}|\w[!@#$%^&*]\w", word)
     return bool((mixed and not measure) or unbroken)

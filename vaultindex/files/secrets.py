@@ -50,15 +50,20 @@ _SHAPES = {
     "private-lines:": r"Private-Lines: \d++\s++([\w+/=]++(?>(?:\r?\n[\w+/=]++(?![\w-]*+:))*))",
     "://": r"://[^\s:/@]*+:(?!\d++[/?#]|\$[{(]|\$[A-Z_]++@|[<{\[]|\*\*\*)"
     r"((?:[^\s/]+|[^\s/@]*+/[^\s:@]*+))@(?=[\w\[])",
+    "@": r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,}+)@",
+    "_key": r"""(?<=[A-Z])(?<!PUBLIC|_CACHE)(?<!SORT)_KEY ?[=:] ?["']?"""
+    r"(?=[A-Za-z_-]{0,40}\d)([\w+/=-]{12,}+)",
+    "pass=": r"\bpass=(?=[A-Za-z]{1,40}\d)([^\s&;]{6,}+)",
     "hooks.slack.com /api/webhooks/": (
-        r"(?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)"
+        r"(?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)"
+        r"/([\w/-]{20,}+)"
     ),
     "sig= signature=": r"[?&](?:sig|(?:X-(?:Amz|Goog)-)?Signature)=([\w%+/=-]{16,}+)",
     "authorization": r"""(?i:authorization\\?["']?\]? ?[:=,][ \t]*+\\?["']?"""
     r"(?:(?:basic|bearer|token|bot|negotiate|ntlm|api-?key)[ \t]++"
     r"(?!(?:tokens?|auth\w*+|headers?|scheme|is|and|or|with|for|in|to)\b)|(?=[a-z]*+\d[\w+/=-]{15}))"
     r")([\w+/=~-]++(?>(?:[.:|][\w+/=~-]++)*))",
-    "bearer": r"\b[Bb]earer[ \t]++(?=[\w.+/=~-]{12})(?=[A-Za-z_.-]{0,40}\d|[\w.+/=~-]{32})"
+    "bearer": r"\b[Bb]earer[ \t]++(?=[\w.+/=~-]{12})(?=[A-Za-z_.-]{0,40}\d|[\w+/=]{20}|[\w.+/=~-]{32})"
     r"([\w+/=~-]++(?>(?:\.[\w+/=~-]++)*))",
     "cookie:": r"""(?i:cookie): ([\w.-]++=[^\s;"'`]{8,}+(?>(?:; ?[\w.-]++=[^\s;"'`]*+)*))""",
     "curl": rf"""\bcurl\b[^\n]{{0,300}}? (?:-u|--user)[ =]?["']?[^\s:]{{0,99}}+:"""
