@@ -28,6 +28,10 @@ _PLAIN, _MARKED = "\x02", "\x03"
 
 
 def sort_key(text: str) -> str:
+    if text.isascii() and text.isprintable():  # The same key, several times sooner.
+        data = _NUMBER.sub(_number, text).encode()
+        cases = data.translate(_ASCII_CASE).decode().rstrip(_PLAIN)
+        return f"{data.translate(_ASCII_LETTER).decode()}\x01\x01{cases}"
     text = _NUMBER.sub(_number, normalize("NFC", text).translate(_SPELLING))
     accents = "" if text.isascii() else text.translate(_ACCENT).rstrip(_PLAIN)
     return f"{text.translate(_LETTER)}\x01{accents}\x01{text.translate(_CASE).rstrip(_PLAIN)}"
@@ -93,3 +97,6 @@ def _case(character: str) -> str:
 
 
 _SPELLING, _LETTER, _ACCENT, _CASE = map(_Table, (_spelling, _letter, _accent, _case))
+_ASCII_LETTER, _ASCII_CASE = (
+    bytes(ord(table[code][0]) for code in range(128)).ljust(256) for table in (_LETTER, _CASE)
+)

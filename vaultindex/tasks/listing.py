@@ -188,12 +188,12 @@ class _Request:
             runner = Runner(db, query, parser)
             rows = runner.rows(select.page(fields.values(), skip, count))
             if len(rows) == count:
-                total = runner.cheap_count(select.count())
+                total = runner.cheap_count(select.total())
             elif rows or not skip:
                 total = skip + len(rows)
             else:
                 # The next vault's page starts where this one's results end.
-                total = runner.rows(select.count())[0][0]
+                total = runner.rows(select.total())[0][0]
             return _Found([as_task(fields, row) for row in rows], total)
 
         return scope.vault.read(work, self.sweep)

@@ -8,6 +8,8 @@ from vaultindex.tasks.query.filters import TEXTS, Filter, all_of, combine, in_no
 from vaultindex.tools.call import remark
 from vaultindex.vault import Vault
 
+_FEW_NOTES = 300
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -24,13 +26,16 @@ class Scope:
         excluded = [negate(each) for each in _any_of([*config.exclude_paths, *self.exclude])]
         found = [*(included if by_path else map(in_notes, included)), *excluded]
         if self.path:
-            within = self._within("n.path")
-            notes = f"t.file_id IN (SELECT file_id FROM task_notes AS n WHERE {within.clause})"
-            is_note = self.vault.root.joinpath(self.path).is_file()
-            found.append(within if by_path else Filter(notes, within.parameters, narrow=is_note))
+            found.append(self._within("n.path") if by_path else self._of_notes_within(db))
         if config.max_files is not None:
             found += self._first_files(db, config.max_files, [*included, *excluded])
         return found
+
+    def _of_notes_within(self, db: sqlite3.Connection) -> Filter:
+        within = self._within("n.path")
+        notes = f"SELECT file_id FROM task_notes AS n WHERE {within.clause}"
+        many = db.execute(f"{notes} LIMIT 1 OFFSET {_FEW_NOTES}", within.parameters).fetchall()
+        return Filter(f"t.file_id IN ({notes})", within.parameters, narrow=not many)
 
     def _within(self, column: str) -> Filter:
         # "0" follows "/". The outer range lets an index find both a note and a folder's notes.

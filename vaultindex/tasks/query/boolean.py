@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 _CLOSERS = {"(": ")", "[": "]", "{": "}", '"': '"'}
 _START = re.compile(r'(?:NOT\s*+)*+([(\[{"])', re.I)
 _OPERATORS = ("OR", "AND", "XOR")  # Loosest first.
-_FORM = "Put each filter in brackets of one kind, as in (due today) OR NOT (tags include #home)."
+COMBINING = "Put each filter in brackets of one kind, as in (due today) OR NOT (has tags)."
 
 
 def is_boolean(line: str) -> bool:
@@ -26,13 +26,13 @@ def parse_boolean(line: str, parse_filter: Callable[[str], Filter]) -> Filter:
     start = _START.match(line)
     opener = start[1] if start else "("
     if not line.endswith(_CLOSERS[opener]):
-        raise VaultError(f"the line does not end with {_CLOSERS[opener]}. {_FORM}")
+        raise VaultError(f"the line does not end with {_CLOSERS[opener]}. {COMBINING}")
     # The plugin takes every closing bracket after a filter as its own, and fails if that is wrong.
     for keep_pairs in (False, True):
         tokens = _tokens(line, opener, keep_pairs)
         if _balanced(tokens):
             return _Parser(tokens, parse_filter).expression()
-    raise VaultError(f"the brackets do not match. {_FORM}")
+    raise VaultError(f"the brackets do not match. {COMBINING}")
 
 
 def _tokens(line: str, opener: str, keep_pairs: bool) -> list[str]:
@@ -80,7 +80,7 @@ def _split_closers(part: str, opener: str, keep_pairs: bool) -> tuple[str, int]:
     text = part[:stop].strip()
     first_closer = text.find(closer)
     if 0 <= first_closer < text.find(opener) and "regex" not in text.lower():
-        raise VaultError(f"filters must be joined by AND, OR or XOR. {_FORM}")
+        raise VaultError(f"filters must be joined by AND, OR or XOR. {COMBINING}")
     return text, part.count(closer, stop)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -15,18 +16,25 @@ from vaultindex.markdown.dates import parse_date, parse_date_condition
 from vaultindex.markdown.folding import fold_case
 from vaultindex.markdown.task_settings import STATUS_TYPES, TaskSettings
 from vaultindex.tasks.query import filters
-from vaultindex.tasks.query.boolean import is_boolean, parse_boolean
+from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, TEXTS, Days, Filter, combine, negate
 from vaultindex.tasks.query.js_regex import compile_literal
 from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, quoted
+from vaultindex.tools.call import remark
 
 if TYPE_CHECKING:
     from regex import Pattern
 
 _NOT_DONE = filters.status_in("IN_PROGRESS", "TODO", "ON_HOLD")
 _PROPERTY_OPERATORS = {
-    **{"is not": "!=", "is": "=", "includes": "includes", "does not include": "includes"},
-    **{"on or before": "<=", "on or after": ">=", "before": "<", "after": ">"},
+    "is not": "!=",
+    "is": "=",
+    "includes": "includes",
+    "does not include": "includes",
+    "on or before": "<=",
+    "on or after": ">=",
+    "before": "<",
+    "after": ">",
 }
 
 
@@ -132,11 +140,17 @@ class FilterParser:
         else:
             found = TEXTS[name].includes(value).read_as(f"{name} includes {quoted(value)}")
         if name == "status.name" and not negated:
-            # A regex is left to run under the time limit, so it may name any status.
-            self._notice_status(lambda known: is_regex or fold_case(value) in fold_case(known))
+            with suppress(TimeoutError):
+                self._notice_status(
+                    partial(self.regexes[value].search, timeout=0.001)
+                    if is_regex
+                    else lambda known: fold_case(value) in fold_case(known)
+                )
+        if name == "tags" and not is_regex and " " in value:
+            remark(f"No tag includes {quoted(value)}: a tag has no spaces. {COMBINING}")
         # Leaving out a folder seldom delays a full page, so there a test of every note is wasted.
         if TEXTS[name].of_note and (is_regex or not negated):
-            found = filters.in_notes(found)
+            found = filters.in_notes(found, narrow=value.endswith(".md") and len(value) > 3)
         return _negated(found, negated)
 
     def _folder_is(self, folder: str) -> Filter:

@@ -86,14 +86,15 @@ def _joined(operator: str, operands: Sequence[Filter]) -> Filter:
 
 def all_of(filters: Iterable[Filter]) -> Filter:
     """A WHERE clause, whose terms the planner can see."""
-    return _joined("AND", list(dict.fromkeys(filters)))
+    where = _joined("AND", list(dict.fromkeys(filters)))
+    return replace(where, clause=f"({where.clause})")
 
 
 def status_in(*types: str) -> Filter:
     """`types` are neighbours in STATUS_TYPES."""
     ranks = [STATUS_TYPES.index(kind) for kind in types]
     reading = f"status type is {' or '.join(types)}"
-    return Filter("status BETWEEN ? AND ?", (min(ranks), max(ranks)), reading)
+    return Filter(f"status BETWEEN {min(ranks)} AND {max(ranks)}", (), reading)
 
 
 def priority(relation: str, name: str) -> Filter:
@@ -153,10 +154,10 @@ def note_dates(fall_back: bool) -> dict[tuple[str, str], str]:
     }
 
 
-def in_notes(test: Filter) -> Filter:
+def in_notes(test: Filter, narrow: bool = False) -> Filter:
     """A test of `f` made once for each note, not for each task."""
     clause = f"t.file_id IN (SELECT id FROM files AS f WHERE {test.clause})"
-    return Filter(clause, test.parameters, test.reading)
+    return Filter(clause, test.parameters, test.reading, narrow=narrow)
 
 
 class Text(NamedTuple):
@@ -188,7 +189,8 @@ class Text(NamedTuple):
 _FOLDER_KEY = "substr(f.path_key, 1, length(f.path_key) - length(f.name_key) - 3)"
 TEXTS = {
     "description": Text(
-        "searched_description(t.description)", "coalesce(t.description_key, t.description)"
+        "iif(t.description_key IS NULL, t.description, searched_description(t.description))",
+        "coalesce(t.description_key, t.description)",
     ),
     "tags": Text("t.tags", "coalesce(t.tags_key, t.tags)"),
     "heading": Text.unfolded("coalesce(t.heading, '')"),

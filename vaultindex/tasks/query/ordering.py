@@ -36,11 +36,11 @@ def _case(value: str, results: list[object]) -> str:
 def _urgency(today: date) -> str:
     """The plugin's sum, step for step: its ties and near ties depend on the rounding."""
     day = today.toordinal()
-    weights = _case("priority", [6 * weight for weight in (1.5, 1, 0.65, 0.325, 0, -0.3)])
+    weights = _case("priority", [1.5, 1, 0.65, 0.325, 0, -0.3])
     return (
         f"(12 * CASE WHEN t.due_day = {NEVER_DUE} THEN 0 WHEN t.due_day <= {day - 7} THEN 1"
         f" WHEN t.due_day > {day + 14} THEN 0.2 ELSE ({day + 14} - t.due_day) * 0.8 / 21 + 0.2 END"
-        f" + 5 * {is_scheduled(today)} - 3 * {starts_later(today)} + {weights})"
+        f" + 5 * {is_scheduled(today)} - 3 * {starts_later(today)} + 6 * {weights})"
     )
 
 

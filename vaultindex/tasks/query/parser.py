@@ -11,9 +11,10 @@ from vaultindex.tasks.query.filter_parser import FilterParser, UnknownInstructio
 from vaultindex.tasks.query.filters import Filter
 from vaultindex.tasks.query.ordering import Grouping, Key
 from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, Statement, quoted
-from vaultindex.tasks.query.suggestions import LAYOUT_PARTS, nearest_instruction
+from vaultindex.tasks.query.suggestions import LAYOUT_PARTS, general_advice, nearest_instruction
 
-MAX_KEYS = 32
+MAX_KEYS = 16
+"""Keeps an ORDER BY under 64 terms, past which SQLite 3.40 can crash on a LEFT JOIN."""
 NO_LIMIT = 2**62
 
 _ORDERING = form(r"(sort|group|view columns) by (\S++)(.*)")
@@ -42,7 +43,7 @@ def parse_query(statements: Iterable[Statement], filter_parser: FilterParser) ->
     parser = _Parser(filter_parser)
     for statement in statements:
         with statement.blamed():
-            parser.query.readings.append((statement, parser.read(statement.text)))
+            parser.query.readings.append((statement, parser.read_or_suggest(statement.text)))
     parser.query.groups[:0] = parser.columns
     return parser.query
 
@@ -53,8 +54,30 @@ class _Parser:
         self.query = Query(filter_parser.today)
         self.columns: list[Grouping] = []
 
-    def read(self, line: str) -> str:
+    def read_or_suggest(self, line: str) -> str:
         """Apply one instruction, and say how it was read."""
+        try:
+            return self._read(line)
+        except UnknownInstruction as unknown:
+            text = unknown.args[0]
+            what = (
+                "this is not an instruction" if text == line else f"{quoted(text)} is not a filter"
+            )
+            hint = nearest_instruction(text, self._works, 0.7) or general_advice(text)
+            raise VaultError(f"{what}.{hint}") from None
+        except VaultError as error:
+            hint = (
+                "" if "Did you mean" in str(error) else nearest_instruction(line, self._works, 0.85)
+            )
+            raise VaultError(f"{error}{hint}") from None
+
+    def _works(self, line: str) -> bool:
+        try:
+            return bool(_Parser(self.filter_parser)._read(line))
+        except (UnknownInstruction, VaultError):
+            return False
+
+    def _read(self, line: str) -> str:
         if re.search("[\ud800-\udfff]", line):
             raise VaultError("it is not valid Unicode text.")
         if match := _ORDERING.fullmatch(line):
@@ -66,20 +89,9 @@ class _Parser:
         elif _VIEW_LIST.fullmatch(line):
             self.columns = []
         elif not _NO_EFFECT.fullmatch(line):
-            return self._filter(line)
+            self.query.filters.append(self.filter_parser.parse_line(line))
+            return self.query.filters[-1].reading
         return "changes nothing in the list"
-
-    def _filter(self, line: str) -> str:
-        try:
-            found = self.filter_parser.parse_line(line)
-        except UnknownInstruction as unknown:
-            text = unknown.args[0]
-            what = (
-                "this is not an instruction" if text == line else f"{quoted(text)} is not a filter"
-            )
-            raise VaultError(f"{what}.{nearest_instruction(text)}") from None
-        self.query.filters.append(found)
-        return found.reading
 
     def _limit(self, digits: str, per_group: bool) -> str:
         count = int(digits or 0) if len(digits) < 18 else NO_LIMIT
@@ -119,7 +131,7 @@ class _Parser:
 
 
 def _modifiers(verb: str, field: str, rest: str) -> tuple[bool, int]:
-    """Whether to reverse, and which tag. The plugin would ignore words here that it does not know."""
+    """Whether to reverse, and which tag. The plugin ignores words here that it does not know."""
     words = rest.partition("#")[0].split()
     numbers = [word for word in words if field == "tag" and re.fullmatch("[1-9][0-9]{0,8}", word)]
     direction = " ".join(word for word in words if word not in ("date", *numbers[:1]))

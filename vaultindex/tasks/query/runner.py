@@ -32,7 +32,7 @@ _LEADING_STYLES = (
     "__([^_]++)__",
     "_([^_]++)_",
 )
-_LAST = "\U0010ffff" * 2
+_LAST = "\U0010ffff"
 
 
 class Runner:
@@ -42,13 +42,12 @@ class Runner:
         self.regexes = parser.regexes
         self.deadline = 0.0
         self.last_regex = ""
-        # The connection keeps these after the call, so they must stay small.
-        remembered = lru_cache(maxsize=2048)
+        self.sort_key = lru_cache(maxsize=50_000)(sort_key)
         self.functions: dict[str, Callable[..., Any]] = {
             "fold_case": fold_case,
-            "sort_key": remembered(sort_key),
-            "tag_key": remembered(_tag_key),
-            "distinct_tags": remembered(_distinct_tags),
+            "sort_key": self.sort_key,
+            "tag_key": self._tag_key,
+            "distinct_tags": _distinct_tags,
             "unwrapped": _unwrapped,
             "shuffle_key": _shuffle_key,
             "searched_description": partial(
@@ -97,6 +96,7 @@ class Runner:
             yield cursor.execute(*sql)
         finally:
             cursor.close()
+            self.sort_key.cache_clear()  # The connection keeps the functions.
             self.db.set_progress_handler(None, 0)
 
     def _matches(self, regex: str, text: str) -> bool:
@@ -112,18 +112,19 @@ class Runner:
     def _any_line_matches(self, regex: str, lines: str) -> bool:
         return any(self._matches(regex, line) for line in lines.split("\n") if line)
 
+    def _tag_key(self, lines: str, number: int) -> str:
+        """Tasks with too few tags come after the others, and those with none last."""
+        if not lines:
+            return _LAST * 2
+        tags = lines.split("\n")
+        return self.sort_key(tags[number - 1]) if number <= len(tags) else _LAST
+
     def _too_slow(self) -> VaultError:
         limit = f"the limit of {TIME_LIMIT:g} s"
         for statement, _ in self.query.readings if self.last_regex else ():
             if self.last_regex in normalize("NFC", statement.text):
                 return statement.error(f"the regular expression ran past {limit}. Simplify it.")
         return VaultError(f"The query ran past {limit}. Use fewer lines, or narrower filters.")
-
-
-def _tag_key(lines: str, number: int) -> str:
-    """Tasks with too few tags come after the others, and those with none last."""
-    tags = lines.split("\n") if lines else []
-    return sort_key(tags[number - 1]) if number <= len(tags) else _LAST + ("" if tags else _LAST)
 
 
 def _distinct_tags(lines: str) -> str:

@@ -183,7 +183,7 @@ class _Expander:
                 hint = did_you_mean(name, known, cutoff=0.3)
                 raise VaultError(f"{quoted(name)} is not a placeholder.{hint}")
         elif not call:
-            raise VaultError(f"the placeholder {quoted(name)} is a script. {NEEDS_JAVASCRIPT}")
+            raise VaultError(f"this placeholder is not a built-in one. {NEEDS_JAVASCRIPT}")
         if self.file is None:
             raise VaultError(f"{quoted(name)} needs queryFilePath, the note that holds the query.")
         if not call:
@@ -198,7 +198,8 @@ class _Expander:
 
 def _replace_placeholders(text: str, value: Callable[[str], str]) -> str:
     # A regex would take quadratic time over many "{{" with no "}}".
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     while (start := text.find("{{", at)) >= 0 and (stop := text.find("}}", start)) >= 0:
         parts += (text[at:start], value(text[start + 2 : stop].strip()))
         at = stop + 2

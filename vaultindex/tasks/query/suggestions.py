@@ -1,5 +1,7 @@
 """The instruction nearest to a line that is none."""
 
+from collections.abc import Callable
+
 from vaultindex.index.task_rows import DATE_BITS, PRIORITY_ORDER
 from vaultindex.markdown.task_settings import STATUS_TYPES
 from vaultindex.tasks.query.filter_parser import PHRASES
@@ -28,38 +30,50 @@ _STARTS = {
         for name in (*DATE_BITS, "starts", "happens", "meta created", "file modified")
         for relation in ("", "before", "after")
     },
-    **{"sort by": "due", "group by": "filename", "view columns by": "priority", "preset": "NAME"},
-    **{"has tag": "#TAG", "has property": "NAME", "status.name is": "NAME"},
+    "sort by": "due",
+    "group by": "filename",
+    "view columns by": "priority",
+    "preset": "NAME",
+    "limit": "10",
+    "has tag": "#TAG",
+    "has property": "NAME",
+    "status.name is": "NAME",
 }
-_EXAMPLES = {
+_ADVICE = {
     "limit": 'Write "limit 10" or "limit groups 10".',
     "property": 'Write "property NAME is VALUE", or with is not, includes, before or after.',
+    "hide": f"What can be hidden: {', '.join(LAYOUT_PARTS)}.",
+    "show": f"What can be shown: {', '.join(LAYOUT_PARTS)}.",
     "status.type": f'Write "status.type is TYPE" or "is not", with {", ".join(STATUS_TYPES)}.',
 }
 
 
-def nearest_instruction(line: str) -> str:
-    """A sentence to append to a message."""
+def nearest_instruction(line: str, works: Callable[[str], bool], cutoff: float) -> str:
+    """A sentence to append to a message, or nothing if no instruction is close."""
     from difflib import SequenceMatcher
 
-    words = line[:200].split()
-    if words and words[0].lower() in _EXAMPLES:
-        return " " + _EXAMPLES[words[0].lower()]
-
     def likeness(typed: list[str], known: str) -> float:
-        matcher = SequenceMatcher(None, " ".join(typed).lower(), known.lower())
-        # Between two that fit as well, the longer explains more of the line.
-        return matcher.ratio() + len(known) / 100
+        return SequenceMatcher(None, " ".join(typed).lower(), known.lower()).ratio()
 
-    scores = {known: likeness(words, known) for known in _WHOLE}
-    for start, placeholder in {**_STARTS, "limit": "10"}.items():
-        for count in range(1, min(len(words), 5) + 1):
-            suggestion = f"{start} {' '.join(words[count:]) or placeholder}"
-            scores[suggestion] = max(scores.get(suggestion, 0), likeness(words[:count], start))
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] >= 0.7:
-        return f" Did you mean {quoted(best)}?"
-    return (
-        ' Write one instruction a line, such as "not done", "due before tomorrow", '
-        f'"sort by due" or {quoted("description includes " + line)}.'
+    words = line[:200].replace(" contain", " include", 1).replace("order by", "sort by", 1).split()
+    # A score, how many words of the line it is for, and the suggestion.
+    scored = [(likeness(words, known), len(words), known) for known in _WHOLE]
+    for start, example in _STARTS.items():
+        length = len(start.split())
+        for count in range(max(length - 1, 1), min(length + 1, len(words)) + 1):
+            rest = " ".join(words[count:]) or example
+            scored.append((likeness(words[:count], start), count, f"{start} {rest}"))
+    ranked = sorted(scored, key=lambda each: each[0] + each[1] / 20, reverse=True)
+    for score, _, suggestion in ranked:
+        if score >= cutoff and (suggestion.startswith("preset") or works(suggestion)):
+            return f" Did you mean {quoted(suggestion)}?"
+    return ""
+
+
+def general_advice(line: str) -> str:
+    first_word = "".join(line.lower().split()[:1])
+    return " " + _ADVICE.get(
+        first_word,
+        'Write one instruction a line, such as "not done", "due before tomorrow", '
+        f'"sort by due" or {quoted("description includes " + line)}.',
     )

@@ -1,0 +1,211 @@
+"""What the recorded answers leave out: the additions, the differences, and the mistakes."""
+
+import os
+import re
+from datetime import datetime
+
+import pytest
+
+from tests.support import call, reply
+from vaultindex.errors import VaultError
+
+TODAY = "2026-03-18"
+NOTES = {
+    "Inbox.md": """---
+Status: Draft
+rating: 4
+review on: 2026-03-10
+created: 2025-06-01
+---
+- [ ] late #home 📅 2026-03-01
+- [ ] kim 📅 2026-03-20 about the lease
+- [/] busy #homework 🛫 2026-03-10 📅 2026-03-25
+- [X] capital [done:: 2026-03-17]
+- [-] dropped 📅 2026-03-02
+""",
+    "Bills (monthly)/Rent.md": """---
+status: final
+rating: 10
+---
+- [ ] rent #Home #Home 📅 2026-04-10
+- [ ] cafe\u0301 100% ⏫
+""",
+}
+ALL = {"late", "kim", "busy", "capital", "dropped", "rent", "cafe\u0301"}
+BILLS = {"rent", "cafe\u0301"}
+
+
+@pytest.fixture
+def vault(make_vault):
+    return make_vault(NOTES)
+
+
+def found(vault, query, **arguments):
+    tasks = call(vault, "query_tasks", query=query, today=TODAY, **arguments)
+    return [task["description"].split()[0] for task in tasks]
+
+
+def failure(vault, query, **arguments):
+    with pytest.raises(VaultError) as error:
+        found(vault, query, **arguments)
+    assert "\n" not in str(error.value)
+    return str(error.value)
+
+
+def test_added_filters_and_lines_read_as_meant(vault):
+    expected = {
+        "due on 2026-03-20": {"kim"},
+        "done yesterday\nstatus.type is DONE": {"capital"},
+        "(tags include #homework) or (cancelled)": {"busy", "dropped"},
+        "(has tags) and not (in progress)": {"late", "rent"},
+        "due Next Month": {"rent"},
+        "due 2026-03-02 to 2026-03-20": {"dropped", "kim"},
+        "due date before today": {"late", "dropped"},
+        'status.name is "in progress"': {"busy"},
+        "status.name is not Todo": {"busy", "capital", "dropped"},
+        "tag include #home": {"late", "busy", "rent"},
+        "tag do not include #home": ALL - {"late", "busy", "rent"},
+        "has tag home": {"late", "rent"},
+        "start before today": {"busy"},
+        "starts before today": ALL,
+        "due in next 7 days": {"kim", "busy"},
+        "done in last 7 days": {"capital"},
+        "todo": {"late", "kim", *BILLS},
+        "not cancelled": ALL - {"dropped"},
+        "due cette semaine": {"kim"},
+        "due la semaine prochaine": {"busy"},
+        "done hier": {"capital"},
+        "overdue": {"late"},
+        "property status is draft": ALL - BILLS,
+        "property status is not draft": BILLS,
+        "property status includes FIN": BILLS,
+        "property status does not include FIN": ALL - BILLS,
+        "property rating after 9": BILLS,
+        "property review on before today": ALL - BILLS,
+        'property "review on" is before 2026-03-10': set(),
+        "has property review on": ALL - BILLS,
+        "no property review on": BILLS,
+        "meta created before 2026-01-01": ALL - BILLS,
+        "folder is bills (monthly)": BILLS,
+        "folder is /": ALL - BILLS,
+        "(folder includes Bills (monthly)) AND (has tags)": {"rent"},
+        "(description regex matches /(k)im|(x)or(y)/) OR (cancelled)": {"kim", "dropped"},
+        "description includes CAFÉ": {"cafe\u0301"},
+        "description regex matches /^café /": {"cafe\u0301"},
+        "description includes l_te": set(),
+        "description includes '; DROP TABLE task_lines; --": set(),
+        "description includes late\0": set(),
+        "due before 0001-01-01": set(),
+        "due after 9999-12-31": set(),
+        "\ufeffnot\u00a0 done \r\n\thas  tag #home\r\n": {"late", "rent"},
+        "```tasks\noverdue\n```\n": {"late"},
+        "> ```tasks\n> overdue\n> ```": {"late"},
+        "": ALL,
+    }
+    assert {query: set(found(vault, query)) for query in expected} == expected
+
+
+def test_words_after_a_sort_key_count(vault):
+    backwards = ["rent", "busy", "kim", "dropped", "late"]
+    assert found(vault, "has due date\nsort by due date reverse") == backwards
+    assert found(vault, "has due date\nsort by due desc") == backwards
+    assert found(vault, "has tags\nsort by tags reverse") == ["busy", "rent", "late"]
+
+
+def test_a_repeated_tag_is_one_group(vault):
+    tasks = call(vault, "query_tasks", query="has tags\ngroup by tags")
+    assert [task["group"] for task in tasks] == [["#home"], ["#Home"], ["#homework"]]
+
+
+def test_a_random_order_is_the_plugins_for_the_day(make_vault):
+    vault = make_vault({"a.md": "".join(f"- [ ] {word}\n" for word in ["a", "b", "c", "📎", "e"])})
+    assert found(vault, "sort by random") == ["e", "📎", "a", "c", "b"]
+
+
+def test_file_dates_stand_in_for_meta_dates_unless_told_not_to(vault):
+    moment = datetime(2020, 5, 6, 12).timestamp()
+    os.utime(vault.root / "Bills (monthly)/Rent.md", (moment, moment))
+    assert set(found(vault, "file modified on 2020-05-06")) == BILLS
+    assert set(found(vault, "meta modified in 2020")) == BILLS
+    assert found(vault, "meta modified in 2020", metaFallbackToFile=False) == []
+    assert set(found(vault, "NOT (meta modified in 2020)", metaFallbackToFile=False)) == ALL
+
+
+def test_a_mistake_is_quoted_with_its_line_and_what_would_work(vault):
+    advice = {
+        "not dnoe": 'Did you mean "not done"?',
+        "descripton includes Rent": 'Did you mean "description includes Rent"?',
+        "path contains Bills": 'Did you mean "path includes Bills"?',
+        "due befor tomorrow": 'Did you mean "due before tomorrow"?',
+        "deu before tomorrow": 'Did you mean "due before tomorrow"?',
+        "priority is hihg": 'Did you mean "priority is high"?',
+        "sort by prioirty": 'Did you mean "sort by priority"?',
+        "order by due": 'Did you mean "sort by due"?',
+        "(done) OR (is recuring)": 'Did you mean "is recurring"?',
+        "preset this_fiel": 'Did you mean "this_file"?',
+        "buy milk": '"description includes buy milk"',
+        "sort by priority desc": 'only "reverse"',
+        "sort by due, priority": "the fields are",
+        "limit 1,000": "limit 10",
+        "(has tags) (done)": "AND, OR or XOR",
+        "(tags include #a) && (done)": "AND, OR or XOR",
+        "(done) OR ()": "is not a filter",
+        "path includes {{query.file.path}}": "needs queryFilePath",
+        "due before <% tp.date.now() %>": "template text",
+        r"description regex matches /\p{Lu}/": "u flag",
+    }
+    for line, expected in advice.items():
+        message = failure(vault, f"not done\n\n{line}")
+        assert message.startswith(f'Query line 3, "{line}"')
+        assert expected in message
+
+
+def test_a_mistake_outside_the_query_says_where_it_is(make_vault):
+    settings = {"globalQuery": "# mine\nnonsense", "presets": {"bad": "not dnoe"}}
+    vault = make_vault({"a.md": "---\nTQ_extra_instructions: oops\n---\n"}, settings)
+    assert failure(vault, "done").startswith('Global query line 2, "nonsense"')
+    assert '"preset bad" (read as "not dnoe")' in failure(vault, "ignore global query\npreset bad")
+    message = failure(vault, "ignore global query", queryFilePath="a")
+    assert message.startswith('TQ_extra_instructions line 1, "oops"')
+
+
+def test_explain_gives_the_reading_of_each_line(vault):
+    query = "(due this week) OR NOT (done)\nsort by due reverse\nlimit 50\nexplain"
+    (explanation,) = reply(vault, "query_tasks", query=query, today=TODAY).remarks
+    assert explanation.splitlines()[:3] == [
+        'Query line 1, "(due this week) OR NOT (done)": '
+        "(due date is from 2026-03-16 (Monday) to 2026-03-22 (Sunday)) "
+        "OR (NOT (status type is DONE or CANCELLED or NON_TASK))",
+        'Query line 2, "sort by due reverse": sorted by due, reversed',
+        'Query line 3, "limit 50": at most 50 tasks',
+    ]
+
+
+def test_a_tag_filter_that_can_never_match_is_pointed_out(vault):
+    answer = reply(vault, "query_tasks", query="tags include #home OR tags include #work")
+    assert answer.value == []
+    assert "a tag has no spaces" in answer.remarks[0]
+
+
+def test_each_block_of_the_plugins_demo_vault_is_answered_or_explained(real_vault, open_vault):
+    vault = open_vault(real_vault("tasks-demo"))
+    block = re.compile(r"^[> \t]*(`{3,}|~{3,})tasks *\n.*?^[> \t]*\1", re.S | re.M)
+    answered, faulty_notes = 0, set()
+    for note in vault.root.rglob("*.md"):
+        for match in block.finditer(note.read_text("utf-8")):
+            path = note.relative_to(vault.root).as_posix()
+            try:
+                found(vault, match[0], queryFilePath=path, responseLimit=1)
+                answered += 1
+            except VaultError as error:
+                if "JavaScript is not run" not in str(error):
+                    faulty_notes.add(note.stem)
+    assert answered > 180
+    # These show the plugin's error messages, or are templates.
+    assert faulty_notes == {
+        "Boolean Combinations",
+        "Regular Expression Searches",
+        "Reuse instructions across the vault",
+        "Placeholder examples to capture in tests and docs",
+        "daily note template - Templater plugin",
+    }

@@ -1,0 +1,95 @@
+"""The statement uses indexes, and whichever way it reads them, the order is the same."""
+
+from datetime import date, timedelta
+from itertools import product
+
+import pytest
+
+from tests.support import call
+from vaultindex.markdown.task_line import PRIORITIES
+from vaultindex.markdown.task_settings import TaskSettings
+from vaultindex.tasks.query.compiler import compile_listing, compile_query
+from vaultindex.tasks.query.filter_parser import FilterParser
+from vaultindex.tasks.query.parser import parse_query
+from vaultindex.tasks.query.source import statements
+
+TODAY = date(2026, 3, 18)
+
+
+def plan(vault, select):
+    sql = select.page(["t.markdown"], 0, 50)
+    return [row[3] for row in vault.rows(f"EXPLAIN QUERY PLAN {sql.text}", sql.parameters)]
+
+
+def query_plan(vault, text):
+    settings = TaskSettings()
+    query = parse_query(statements(text, settings, None), FilterParser(TODAY, settings))
+    return plan(vault, compile_query(query))
+
+
+@pytest.mark.parametrize(
+    ("query", "index"),
+    [
+        ("not done", "urgency_bands USING PRIMARY KEY (status>? AND status<?)"),
+        ("status.type is DONE", "COVERING INDEX tasks_by_urgency (status=?"),
+        ("not done\nsort by due", "COVERING INDEX tasks_by_urgency (status>? AND status<?)"),
+        ("not done\ndue this week", "due_day>? AND due_day<?)"),
+        ("overdue\ntags include #a\ndescription includes b", "COVERING INDEX tasks_by_urgency"),
+        ("not done\ndue this week\nsort by path", "tasks_by_due (due>? AND due<?)"),
+        ("not done\nscheduled today", "tasks_by_scheduled (scheduled>? AND scheduled<?)"),
+        ("done last week\ngroup by done", "tasks_by_done (done>? AND done<?)"),
+        ("created yesterday", "tasks_by_created (created>? AND created<?)"),
+        ("cancelled yesterday", "tasks_by_cancelled (cancelled>? AND cancelled<?)"),
+        ("happens today", "tasks_by_start (start>? AND start<?)"),
+        ("is blocked", "tasks_by_id (task_id=?)"),
+    ],
+)
+def test_date_and_status_filters_use_indexes(make_vault, query, index):
+    steps = query_plan(make_vault(), query)
+    assert any(index in step for step in steps), steps
+    assert not [step for step in steps if step.split()[:2] == ["SCAN", "t"]]
+
+
+def test_the_default_order_and_the_listing_never_sort_everything(make_vault):
+    vault = make_vault()
+    assert "USE TEMP B-TREE FOR ORDER BY" not in query_plan(vault, "not done")
+    assert "USE TEMP B-TREE FOR ORDER BY" not in plan(vault, compile_listing([]))
+
+
+def test_the_public_view_uses_the_date_indexes(make_vault):
+    steps = make_vault().rows("EXPLAIN QUERY PLAN SELECT * FROM tasks WHERE due = '2026-03-18'")
+    assert "tasks_by_due" in steps[0][3]
+
+
+def test_reading_by_bands_of_urgency_gives_the_order_of_a_full_sort(make_vault):
+    def field(emoji, days):
+        written = TODAY + timedelta(days) if isinstance(days, int) else days
+        return f" {emoji} {written}" if written else ""
+
+    near = (None, 0, 1, "2026-02-30")
+    dues = (None, "2026-02-30", "0001-01-01", "9999-12-31", *range(-9, 17))
+    lines = [
+        f"- [ ] task {priority}{field('📅', due)}{field('⏳', scheduled)}{field('🛫', start)}\n"
+        for priority, due, scheduled, start in product(["", *PRIORITIES.values()], dues, near, near)
+    ]
+    vault = make_vault({"a.md": "".join(lines)})
+
+    def ids(query):
+        tasks = call(vault, "query_tasks", query=query, today=str(TODAY), responseLimit=9999)
+        return [task["id"] for task in tasks]
+
+    assert len(ids("")) == len(lines)
+    for query in ("", "due before tomorrow", "due after 2026-03-10\ndue before 2026-03-30"):
+        assert ids(query) == ids(f"{query}\nsort by status.type")
+
+
+@pytest.mark.parametrize(
+    "query", ["sort by due", "(done) OR (todo)\nsort by status reverse", "group by due reverse"]
+)
+def test_a_page_of_a_sorted_answer_is_that_part_of_the_whole(make_vault, query):
+    lines = [f"- [{' x'[n % 2]}] task 📅 2026-03-{n % 7 + 10}\n" for n in range(20)]
+    vault = make_vault({"a.md": "".join(lines)})
+    whole = call(vault, "query_tasks", query=query)
+    for offset in range(0, 24, 3):
+        page = call(vault, "query_tasks", query=query, offset=offset, responseLimit=3)
+        assert page == whole[offset : offset + 3]
