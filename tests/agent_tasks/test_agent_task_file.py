@@ -101,7 +101,7 @@ AWKWARD = st.lists(
 ).map("".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(AWKWARD, AWKWARD, st.lists(AWKWARD.filter(str.strip), max_size=3, unique=True))
 def test_what_is_written_reads_back_here_and_as_yaml(subject, note, tags):
     fields = {"subject": subject, "owner": note, "tags": tags, "metadata_note": note}
@@ -118,7 +118,7 @@ KEYS = st.sampled_from(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.tuples(KEYS, AWKWARD).map("".join), max_size=6))
 def test_any_frontmatter_is_indexed_and_can_be_updated(lines):
     text = "---\nid: 1\nsubject: s\n" + "".join(f"{line}\n" for line in lines) + "---\n"

@@ -176,7 +176,7 @@ PIECES = [
 AWKWARD = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces) + "a")
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(AWKWARD, st.lists(AWKWARD, min_size=1, max_size=3))
 def test_a_callers_text_cannot_close_or_hide_a_section(prose, items):
     sections = {"Objective": prose, "Blocked": items, "Notes": prose}

@@ -49,10 +49,11 @@ def _task_rows(path: str, folder: str, task_id: int, task: TaskFile) -> Rows:
     if task.id not in (None, task_id):
         task.problems.append(f"its name says {task_id} and its id line {task.id}; the name counts.")
     del task.problems[_MOST_PROBLEMS:]
+    tags = dict.fromkeys(map(fold_tag, task.tags))
     texts = (task.owner, task.subject or "", to_json(task.tags), to_json(vars(task)))
     return {
         "agent_task_files": [(folder, task_id, status, startable, False, *texts)],
-        "agent_task_tags": [(tag, folder, task_id, status) for tag in {*map(fold_tag, task.tags)}],
+        "agent_task_tags": [(tag, folder, task_id, status) for tag in tags],
         "agent_task_blockers": [(blocker, folder, task_id) for blocker in task.blocked_by],
         "file_problems": [(path, f"Agent task: {problem}") for problem in task.problems],
     }
