@@ -35,15 +35,14 @@ def search_rows(path: str, note: Note) -> dict[str, list[tuple[str, ...]]]:
     folder, _, name = path.rpartition("/")
     titles = dict.fromkeys([name[: -len(".md")], title_of(note), *note.aliases])
     title = "\n".join(filter(None, titles))
-    columns = (
+    labels = (
         title,
         "\n".join(heading.text for heading in note.headings),
         " ".join(note.tags),
         folder,
         _variants(f"{title}\n{note.text}"),
-        note.text,
     )
-    return {"notes_fts": [(path, *map(spaced, columns))]}
+    return {"notes_fts": [(spaced(note.text), path, *map(spaced, labels))]}
 
 
 def spaced(text: str) -> str:

@@ -36,7 +36,7 @@ def query_sql(
     headings(path,line,level,text)
     agent_tasks(id,subject,status,owner,path)
     problems(path,problem)
-    notes_fts(path,title,headings,tags,body) FTS5: SELECT path,snippet(notes_fts,6,'[',']','…',12)
+    notes_fts(body,path,title,headings,tags) FTS5: SELECT path,snippet(notes_fts,0,'[',']','…',12)
     FROM notes_fts WHERE notes_fts MATCH 'word' ORDER BY rank; space out CJK: MATCH '"东 京"'
     status_type: TODO IN_PROGRESS ON_HOLD DONE CANCELLED NON_TASK. priority: highest high medium
     low lowest or NULL. Dates are YYYY-MM-DD; today is date('now','localtime')."""
@@ -63,7 +63,7 @@ def query_sql(
     return page
 
 
-def _ask(request: tuple[object, ...]) -> dict[str, Any]:
+def _ask(request: tuple[str | int, ...]) -> dict[str, Any]:
     import subprocess
 
     try:

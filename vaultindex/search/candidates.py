@@ -16,7 +16,7 @@ from vaultindex.search.vocabulary import COMMON
 _MOST_ROWS = 2**62
 _MOST_LITERALS = 8
 # As the table's `rank`, which is slower to sort by.
-_BM25 = "bm25(notes_fts, 0, 10, 3, 4, 1, 1, 1)"
+_BM25 = "bm25(notes_fts, 1, 0, 10, 3, 4, 1, 1)"
 
 
 class Circle(NamedTuple):
@@ -102,7 +102,8 @@ class Candidates:
     def _named(self, count: int) -> list[int]:
         where, params = self._where(Circle("", [("name_key = ?", [name_key(self._query.exact)])]))
         return self._ids(
-            f"SELECT id FROM files CROSS JOIN notes_fts ON id = notes_fts.rowid WHERE {where} LIMIT ?",
+            f"""SELECT id FROM files CROSS JOIN notes_fts ON id = notes_fts.rowid
+                WHERE {where} LIMIT ?""",
             [*params, count],
         )
 

@@ -15,13 +15,14 @@ class Reading:
     def __init__(self, db: sqlite3.Connection, note: int, sought: Sought) -> None:
         self.id = note
         # The table behind notes_fts is quicker to read, and bytes are quicker to fold.
-        self.path, *labels, body = db.execute(
-            """SELECT c0, CAST(c1 AS BLOB), CAST(c2 AS BLOB), CAST(c3 AS BLOB), CAST(c4 AS BLOB),
-                      CAST(c6 AS BLOB) FROM notes_fts_content WHERE id = ?""",
+        body, self.path, labels = db.execute(
+            """SELECT CAST(c0 AS BLOB), c1,
+                      CAST(c2 || char(0) || c3 || char(0) || c4 || char(0) || c5 AS BLOB)
+               FROM notes_fts_content WHERE id = ?""",
             [note],
         ).fetchone()
         self.size = len(body)
-        self.labels = Text(b"\0".join(labels))
+        self.labels = Text(labels)
         """Titles, headings, tags and folder, with NUL between them."""
         offset, self.text = (
             (0, Text(body)) if self.size <= _PART_BYTES else _best_part(body, sought)

@@ -30,7 +30,7 @@ puedo que quien se si son su sus un una y yo
 ENGLISH = frozenset(_ENGLISH.split())
 _OTHERS = [frozenset(words.split()) for words in (_FRENCH, _GERMAN, _SPANISH)]
 
-CHINESE = "为什么|怎么样|怎么办|怎么|怎样|如何|什么|哪些|哪个|哪里|是否|可以|有没有|我们|[的了吗呢吧啊是我你]"
+CHINESE = "为?什么|怎么[样办]?|怎样|如何|哪[些个里]|是否|可以|有没有|我们|[的了吗呢吧啊是我你]"
 """A regular expression."""
 
 
