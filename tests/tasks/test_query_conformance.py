@@ -53,22 +53,24 @@ def check(ask, case):
             ask(case)
         return
     tasks = ask(case)
-    assert list(dict.fromkeys(task["id"] for task in tasks)) == case["tasks"]
+    assert list(dict.fromkeys(task["id"] for task in tasks)) == case["tasks"], case["query"]
     groups = case.get("groups", [{"names": [], "tasks": case["tasks"]}])
     assert [(task.get("group", []), task["id"]) for task in tasks] == [
         (list(map(plain, group["names"])), task) for group in groups for task in group["tasks"]
-    ]
+    ], case["query"]
 
 
-@pytest.mark.parametrize("case", QUERIES, ids=lambda case: case["query"])
-def test_the_plugins_tasks_order_and_groups(ask, case):
-    check(ask, case)
+@pytest.mark.parametrize("area", sorted({case["area"] for case in QUERIES}))
+def test_the_plugins_tasks_order_and_groups(ask, area):
+    for case in QUERIES:
+        if case["area"] == area:
+            check(ask, case)
 
 
-@pytest.mark.parametrize("case", cases("queries-javascript.jsonl"), ids=lambda case: case["query"])
-def test_javascript_is_refused_except_for_the_stock_preset_and_comments(ask, case):
-    if "by function" in case["query"]:
-        with pytest.raises(VaultError, match=r"JavaScript.*property.*query_sql"):
-            ask(case)
-    else:
-        check(ask, case)
+def test_javascript_is_refused_except_for_the_stock_preset_and_comments(ask):
+    for case in cases("queries-javascript.jsonl"):
+        if "by function" in case["query"]:
+            with pytest.raises(VaultError, match=r"JavaScript.*property.*query_sql"):
+                ask(case)
+        else:
+            check(ask, case)

@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -189,6 +190,7 @@ def test_a_tag_filter_that_can_never_match_is_pointed_out(vault):
 
 def test_each_block_of_the_plugins_demo_vault_is_answered_or_explained(real_vault, open_vault):
     vault = open_vault(real_vault("tasks-demo"))
+    vault.watch("test")
     block = re.compile(r"^[> \t]*(`{3,}|~{3,})tasks *\n.*?^[> \t]*\1", re.S | re.M)
     answered, faulty_notes = 0, set()
     for note in vault.root.rglob("*.md"):
@@ -209,3 +211,13 @@ def test_each_block_of_the_plugins_demo_vault_is_answered_or_explained(real_vaul
         "Placeholder examples to capture in tests and docs",
         "daily note template - Templater plugin",
     }
+
+
+def test_every_example_in_the_manual_runs(vault):
+    manual = (Path(__file__).parents[2] / "docs/query-language.md").read_text("utf-8")
+    reference = manual[manual.index("## Filters") : manual.index("## Settings")]
+    cells = re.findall(r"^\| (?:[^`|]*\| )?(`.*?) \|", reference, re.M)
+    examples = [example for cell in cells for example in re.findall("`(.*?)`", cell)]
+    assert len(examples) > 80
+    for example in examples + re.findall("```tasks.*?```", manual, re.S):
+        found(vault, example)

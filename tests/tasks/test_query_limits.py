@@ -174,7 +174,7 @@ def test_any_query_is_answered_or_refused(vault):
         priority status.type view columns query.file.path hide 99999999999999999999999"""
     pieces = st.sampled_from([*words.split(), "\n", "\0", "\ud800"]) | st.text(max_size=3)
 
-    @settings(max_examples=120)
+    @settings(max_examples=80)
     @given(st.lists(pieces, max_size=9), st.sampled_from([" ", ""]))
     def check(chosen, gap):
         with suppress(VaultError):

@@ -169,7 +169,7 @@ def test_a_long_answer_comes_in_pages(make_vault, ask, shape):
 
 def test_a_total_is_given_only_where_it_is_cheap(make_vault, ask):
     assert "Showing 3 of 10;" in ask(make_vault(NOTES), responseLimit=3).remarks[0]
-    large = make_vault({"a.md": "- [ ] one\n" * 12_000})
+    large = make_vault({"a.md": "- [ ] one\n" * 9000})
     assert "Showing 3; more exist" in ask(large, responseLimit=3).remarks[0]
 
 

@@ -29,7 +29,10 @@ def task_rows(path: str, note: Note, settings: TaskSettings) -> dict[str, list[t
         if note_date and not (task.scheduled or task.start or task.due):
             task.scheduled = note_date.isoformat()
         dates = (task.scheduled, task.start, task.due, task.created, task.done, task.cancelled)
-        real_dates = sum(1 << bit for bit, day in enumerate(dates) if day and real_date(day))
+        real_dates = 0
+        for day, bit in zip(dates, DATE_BITS.values(), strict=True):
+            if day and real_date(day):
+                real_dates |= bit
         due = real_date(task.due)
         tags = "\n".join(task.tags)
         searched = searched_description(task.description, settings.global_filter)

@@ -13,7 +13,7 @@ from vaultindex.tasks.query.filters import Filter, combine, negate
 MAX_DEPTH = 100
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", '"': '"'}
-_START = re.compile(r'(?:NOT\s*+)*+([(\[{"])', re.I)
+_START = re.compile(r'(?>(?:NOT\s*+)*)([(\[{"])', re.I)
 _OPERATORS = ("OR", "AND", "XOR")  # Loosest first.
 COMBINING = "Put each filter in brackets of one kind, as in (due today) OR NOT (has tags)."
 
@@ -38,8 +38,8 @@ def parse_boolean(line: str, parse_filter: Callable[[str], Filter]) -> Filter:
 def _tokens(line: str, opener: str, keep_pairs: bool) -> list[str]:
     """Operators, "(" and ")", and each filter's text after a space."""
     closer = _CLOSERS[opener]
-    opening = rf"(?:(?i:NOT)\s*+)*+{re.escape(opener)}"
-    prefix = re.compile(rf"(?:\s*+{opening})*+")
+    opening = rf"(?>(?:(?i:NOT)\s*+)*){re.escape(opener)}"
+    prefix = re.compile(rf"(?:\s*+{opening})*")
     joint = re.compile(rf"{re.escape(closer)}\s*+((?i:AND|OR|XOR))\s*+(?={opening})")
     marks = re.compile(rf"(?i:NOT)|{re.escape(opener)}")
     tokens: list[str] = []

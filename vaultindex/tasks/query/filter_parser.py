@@ -18,7 +18,6 @@ from vaultindex.markdown.task_settings import STATUS_TYPES, TaskSettings
 from vaultindex.tasks.query import filters
 from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, TEXTS, Days, Filter, combine, negate
-from vaultindex.tasks.query.js_regex import compile_literal
 from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, quoted
 from vaultindex.tools.call import remark
 
@@ -133,6 +132,8 @@ class FilterParser:
         name = "tags" if name.lower() == "tag" else name.lower()
         is_regex, negated = "regex" in operator.lower(), "not" in operator.lower()
         if is_regex:
+            from vaultindex.tasks.query.js_regex import compile_literal
+
             value = normalize("NFC", value.lstrip())
             if value not in self.regexes:
                 self.regexes[value] = compile_literal(value)

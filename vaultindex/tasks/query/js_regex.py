@@ -17,7 +17,7 @@ _ESCAPE = (
 )
 _REPEAT = r"(?:[*+?]|\{(?P<least>[0-9]++)(?:,(?P<most>[0-9]*+))?\})\??"
 _TOKEN = re.compile(
-    rf"(?P<escape>{_ESCAPE})|(?P<set>\[(?:\\.|[^\]\\])*+\])|(?P<repeat>{_REPEAT})"
+    rf"(?P<escape>{_ESCAPE})|(?P<set>\[(?>(?:\\.|[^\]\\])*)\])|(?P<repeat>{_REPEAT})"
     r"|(?P<open>\((?:\?(?:[:=!]|<[=!]|<\w++>))?)|.",
     re.S,
 )

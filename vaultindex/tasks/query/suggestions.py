@@ -14,6 +14,7 @@ LAYOUT_PARTS = (
     *("toolbar", "tree", "urgency", "depends on", "id", "on completion", "priority", "tags"),
     "recurrence rule",
 )
+_LONGEST = 200
 _WHOLE = (
     *PHRASES,
     *(f"{verb} {part}" for verb in ("hide", "show") for part in LAYOUT_PARTS),
@@ -55,7 +56,9 @@ def nearest_instruction(line: str, works: Callable[[str], bool], cutoff: float) 
     def likeness(typed: list[str], known: str) -> float:
         return SequenceMatcher(None, " ".join(typed).lower(), known.lower()).ratio()
 
-    words = line[:200].replace(" contain", " include", 1).replace("order by", "sort by", 1).split()
+    if len(line) > _LONGEST or works(line):
+        return ""
+    words = line.replace(" contain", " include", 1).replace("order by", "sort by", 1).split()
     # A score, how many words of the line it is for, and the suggestion.
     scored = [(likeness(words, known), len(words), known) for known in _WHOLE]
     for start, example in _STARTS.items():
