@@ -93,6 +93,7 @@ def test_added_filters_and_lines_read_as_meant(vault):
         "(description regex matches /(k)im|(x)or(y)/) OR (cancelled)": {"kim", "dropped"},
         "description includes CAFÉ": {"cafe\u0301"},
         "description regex matches /^café /": {"cafe\u0301"},
+        "path includes Bills\u00a0(monthly)": BILLS,
         "description includes l_te": set(),
         "description includes '; DROP TABLE task_lines; --": set(),
         "description includes late\0": set(),

@@ -139,7 +139,10 @@ class FilterParser:
                 self.regexes[value] = compile_literal(value)
             found = filters.matches(name, value).read_as(f"{name} matches the regex {value}")
         else:
-            found = TEXTS[name].includes(value).read_as(f"{name} includes {quoted(value)}")
+            # Text pasted from a web page may have no-break spaces where its author typed spaces.
+            spellings = dict.fromkeys((value, re.sub("[\u00a0\u202f]", " ", value)))
+            found = combine("OR", [TEXTS[name].includes(each) for each in spellings])
+            found = found.read_as(f"{name} includes {quoted(value)}")
         if name == "status.name" and not negated:
             with suppress(TimeoutError):
                 self._notice_status(

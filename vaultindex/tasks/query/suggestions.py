@@ -43,6 +43,7 @@ _STARTS = {
 _ADVICE = {
     "limit": 'Write "limit 10" or "limit groups 10".',
     "property": 'Write "property NAME is VALUE", or with is not, includes, before or after.',
+    **dict.fromkeys(("tag", "tags"), 'Write "has tag #TAG" or "tags include TEXT".'),
     "hide": f"What can be hidden: {', '.join(LAYOUT_PARTS)}.",
     "show": f"What can be shown: {', '.join(LAYOUT_PARTS)}.",
     "status.type": f'Write "status.type is TYPE" or "is not", with {", ".join(STATUS_TYPES)}.',
