@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from string import ascii_lowercase, ascii_uppercase, digits
 from unicodedata import normalize
 
 from vaultindex.markdown.folding import fold_accents
@@ -21,28 +20,30 @@ UNSPACED = (
 )
 """Scripts in which spaces do not delimit words, so that each character is a token."""
 
-# SQLite's Unicode tables predate most emoji, and would make them part of the word they touch.
-_OWN_TOKENS = re.compile(f"[{UNSPACED}\u23f4-\u23ff\U0001f300-\U0001faff]+")
+# SQLite's tables end at Unicode 6.1, and make a later emoji part of the word that it touches.
+_NEWER_EMOJI = (
+    "\u23f4-\u23ff\U0001f321-\U0001f32f\U0001f3cb-\U0001f3df\U0001f3f1-\U0001f3ff"
+    "\U0001f568-\U0001f5fa\U0001f641-\U0001f644\U0001f6c6-\U0001faff"
+)
+_OWN_TOKENS = re.compile(f"[{UNSPACED}{_NEWER_EMOJI}]+")
 _ASCII = bytes(range(128))
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_SHAPE_OF = (dict.fromkeys(ascii_lowercase + digits, "a") | dict.fromkeys(ascii_uppercase, "A")).get
-_SHAPES = "".join(_SHAPE_OF(chr(byte), " ") for byte in range(256)).encode()
+_SHAPES = b"".join(
+    b"A" if byte.isupper() else b"a" if byte.isalnum() else b" "
+    for byte in (bytes([code]) for code in range(256))
+)
+_HUMP_SHAPE = re.compile(rb"A(?:(?<=aA)|(?<=AA)aa)")
 _LONGEST_IDENTIFIER = 64
 
 
 def search_rows(path: str, note: Note) -> dict[str, list[tuple[str, ...]]]:
     folder, _, name = path.rpartition("/")
     titles = dict.fromkeys([name[: -len(".md")], title_of(note), *note.aliases])
-    title = "\n".join(filter(None, titles))
-    labels = (
-        title,
-        "\n".join(heading.text for heading in note.headings),
-        " ".join(note.tags),
-        folder,
-        _variants(f"{title}\n{note.text}"),
-    )
-    return {"notes_fts": [(spaced(note.text), path, *map(spaced, labels))]}
+    body, title = spaced(note.text), spaced("\n".join(filter(None, titles)))
+    headings = "\n".join(heading.text for heading in note.headings)
+    others = (headings, " ".join(note.tags), folder, _variants(f"{title}\n{body}"))
+    return {"notes_fts": [(body, path, title, *map(spaced, others))]}
 
 
 def spaced(text: str) -> str:
@@ -50,11 +51,14 @@ def spaced(text: str) -> str:
     text = text.replace("\0", " ")
     if text.isascii():
         return text
-    return _OWN_TOKENS.sub(lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", normalize("NFC", text))
+    text = normalize("NFC", text)
+    if not _OWN_TOKENS.search("".join(beyond_ascii(text.encode()))):
+        return text
+    return _OWN_TOKENS.sub(lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
 
 
 def camel_parts(word: str) -> str:
-    """ "parseHTTPHeader" gives "parse HTTP Header"."""
+    """`parseHTTPHeader` gives "parse HTTP Header"."""
     return _HUMP.sub(" ", word)
 
 
@@ -76,11 +80,9 @@ def needs_variant(character: str) -> bool:
 def _variants(text: str) -> str:
     utf8 = text.encode()
     variants = [camel_parts(word) for word in _camel_case_words(utf8)]
-    if not text.isascii():
-        text = normalize("NFC", text)
-        if unfolded := set(filter(needs_variant, beyond_ascii(text.encode()))):
-            words = dict.fromkeys(_WORD.findall(_OWN_TOKENS.sub(" ", text)))
-            variants += [fold_accents(word) for word in words if not unfolded.isdisjoint(word)]
+    if unfolded := set(filter(needs_variant, beyond_ascii(utf8))):
+        words = dict.fromkeys(_WORD.findall(text))
+        variants += [fold_accents(word) for word in words if not unfolded.isdisjoint(word)]
     return "\n".join(variants)
 
 
@@ -88,10 +90,9 @@ def _camel_case_words(utf8: bytes) -> dict[str, None]:
     # Searching the letters' shapes is ten times faster than a regular expression on the text.
     shapes = utf8.translate(_SHAPES) + b" "
     words: dict[str, None] = {}
-    for hump in (b"aA", b"AAaa"):
-        stop = 0
-        while (found := shapes.find(hump, stop)) >= 0:
-            start, stop = shapes.rfind(b" ", 0, found) + 1, shapes.find(b" ", found)
-            if stop - start <= _LONGEST_IDENTIFIER:
-                words[utf8[start:stop].decode()] = None
+    stop = 0
+    while hump := _HUMP_SHAPE.search(shapes, stop):
+        start, stop = shapes.rfind(b" ", 0, hump.start()) + 1, shapes.find(b" ", hump.start())
+        if stop - start <= _LONGEST_IDENTIFIER:
+            words[utf8[start:stop].decode()] = None
     return words

@@ -1,6 +1,5 @@
 """Ask the index which notes match, in its own rough order."""
 
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from vaultindex.search.vocabulary import COMMON
 
 _MOST_ROWS = 2**62
 _MOST_LITERALS = 8
+_EDGE = "[^0-9A-Za-z]"
 # As the table's `rank`, which is slower to sort by.
 _BM25 = "bm25(notes_fts, 1, 0, 10, 3, 4, 1, 1)"
 
@@ -134,16 +134,19 @@ def _needs_symbols(text: str) -> bool:
 
 
 def _has_text(text: str) -> Clause:
-    if is_shouted(text):
+    """The note has these very characters, in any letter case, and not inside longer words."""
+    text = spaced(text[:LONGEST_PHRASE]).strip(GAP)
+    if is_shouted(text) or not parts_of(text):
         return "instr(body, ?)", [text]
-    pattern = re.sub(r"[\\%_]", r"\\\g<0>", spaced(text[:LONGEST_PHRASE]).strip(GAP))
-    if parts_of(text):
-        # LIKE folds only ASCII, and apostrophes come in two shapes.
-        pattern = "".join(
-            "_" if c == "'" or (c > "~" and c.lower() != c.upper()) else c
-            for c in pattern.removesuffix("*")
-        )
-    return r"(notes_fts.title LIKE ? ESCAPE '\' OR body LIKE ? ESCAPE '\')", [f"%{pattern}%"] * 2
+    is_prefix, text = text.endswith("*"), text.removesuffix("*")
+    choices = ["'’" if c == "'" else "".join({c, c.lower()[0], c.upper()[0]}) for c in text]
+    # LIKE is quick but folds only ASCII, so it goes first and GLOB checks what it lets through.
+    like = "".join("_" if c in "'%" or (c > "~" and c.lower() != c.upper()) else c for c in text)
+    glob = "".join("^" if choice == "^" else f"[{choice}]" for choice in choices)
+    before = _EDGE if text[0].isalnum() else ""
+    after = _EDGE if text[-1].isalnum() and not is_prefix else ""
+    whole = "' ' || body || ' ' || notes_fts.title || ' '"
+    return f"{whole} LIKE ? AND {whole} GLOB ?", [f"%{like}%", f"*{before}{glob}{after}*"]
 
 
 def _lacks(text: str) -> Clause:

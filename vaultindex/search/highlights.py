@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vaultindex.index.search_rows import GAP, camel_parts, spaced
-from vaultindex.search.spelling import SHORTEST
+from vaultindex.search.spelling import LEAST_LIKENESS, SHORTEST
 from vaultindex.search.syntax import parse_query, parts_of
 from vaultindex.search.terms import RESEMBLANCE, Term
 from vaultindex.search.text import Sought, Text
@@ -33,7 +33,8 @@ def _as_found(word: str, excerpts: Text) -> list[Term]:
         return []
     from difflib import get_close_matches
 
-    close = get_close_matches(term.text, set(re.findall(r"\w+", excerpts.folded)), 1, 0.8)
+    words = set(re.findall(r"\w+", excerpts.folded))
+    close = get_close_matches(term.text, words, n=1, cutoff=LEAST_LIKENESS)
     return [Term.of(spelling) for spelling in close]
 
 

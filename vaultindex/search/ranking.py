@@ -18,11 +18,11 @@ LENGTH_PENALTY = 0.6
 # The bonuses, in units of a term's weight.
 LABELS = (1.0, 0.25, 0.6, 0.3)
 """For being in the titles, headings, tags and folder."""
-WHOLE_TITLE = 0.7
+PART_OF_TITLE, WHOLE_TITLE = 0.7, 2.5
 PASSAGE, PASSAGE_WIDTH = 0.9, 300
 NEIGHBOURS, NEIGHBOUR_DISTANCE = 1.0, 30
-EXACT = 1.0
-LITERAL = 6.0
+EXACT = 20
+"""More than all else, for the exact text if it has symbols or is long. Less for a few words."""
 ALL_TERMS, FEW_TERMS = 1.5, 3
 """A factor for having each of a few terms. Of many, long notes have them all by chance."""
 
@@ -67,10 +67,12 @@ def _title(labels: Text, occurrences: Sequence[Occurrence], terms: Sequence[Term
             covered[line].update(range(start, stop))
             weights[line][term] = worth * terms[term].weight
     lengths = [len(title.strip(GAP).replace(" ", "")) or 1 for title in titles.split("\n")]
-    return WHOLE_TITLE * max(
-        (sum(weights[n].values()) * min(1, len(covered[n]) / lengths[n]) for n in covered),
-        default=0,
-    )
+    best = 0.0
+    for line, found in weights.items():
+        share = min(1, len(covered[line]) / lengths[line])
+        is_whole = share == 1 and len(found) == len(terms)
+        best = max(best, sum(found.values()) * (WHOLE_TITLE if is_whole else PART_OF_TITLE * share))
+    return best
 
 
 def _closeness(occurrences: Sequence[Occurrence], terms: Sequence[Term]) -> float:
@@ -93,4 +95,5 @@ def _exactness(note: Reading, sought: Sought) -> float:
         return 0
     if not sought.terms:  # Symbols alone, such as `*`, which mean most when they stand alone.
         return 2 if sought.exact in note.text.folded.split() else 1
-    return (LITERAL if sought.is_literal else EXACT) * sum(term.weight for term in sought.terms)
+    bonus = EXACT if sought.is_literal else min(EXACT, sought.extra_words**2)
+    return bonus * sum(term.weight for term in sought.terms)

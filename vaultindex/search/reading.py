@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 
-from vaultindex.search.terms import Term
 from vaultindex.search.text import Sought, Text
 
 _PART_BYTES = 64 * 1024
@@ -41,14 +40,10 @@ def _best_part(body: bytes, sought: Sought) -> tuple[int, Text]:
             if not sought.exact:
                 break
             continue
-        merit = sum(term.weight * _presence(term, part.folded) for term in sought.terms)
+        merit = sum(term.weight * part.presence(term) for term in sought.terms)
         if merit > best_merit:
             best_merit, best = merit, (offset, part)
     return best
-
-
-def _presence(term: Term, text: str) -> float:
-    return max(map(term.worth, {text[start:stop] for start, stop in term.spans(text)}), default=0)
 
 
 def _parts(body: bytes) -> Iterator[tuple[int, Text]]:

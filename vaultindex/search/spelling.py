@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from string import ascii_lowercase
 
 from vaultindex.markdown.folding import fold_accents
 from vaultindex.search.stems import stem_of, stems_of
@@ -11,17 +10,21 @@ from vaultindex.tools.call import to_json
 SHORTEST, LONGEST = 4, 30
 _SHORTEST_WITH_TWO_SLIPS = 7
 _SHARED_START = 3
+LEAST_LIKENESS = 0.82
 
 
 def correct(db: sqlite3.Connection, word: str) -> str | None:
     """`word` is folded. One with a digit is an identifier, whose neighbours are other things."""
     if not (SHORTEST <= len(word) <= LONGEST and word.isalpha()):
         return None
-    stem = _one_slip_away(db, word) or _alike(db, word)
-    return _as_written(db, stem, word) if stem else None
+    if stem := _one_slip_away(db, word):
+        return _as_written(db, stem, word)
+    spellings = (_as_written(db, stem, word) or "" for stem in _alike(db, word))
+    best = max(spellings, key=lambda spelling: _likeness(spelling, word), default="")
+    return best if _likeness(best, word) >= LEAST_LIKENESS else None
 
 
-def likeness(one: str, other: str) -> float:
+def _likeness(one: str, other: str) -> float:
     from difflib import SequenceMatcher
 
     return SequenceMatcher(None, one, other).ratio()
@@ -29,7 +32,9 @@ def likeness(one: str, other: str) -> float:
 
 def _one_slip_away(db: sqlite3.Connection, word: str) -> str | None:
     """Looking up every slip takes the same time in a vault of any size."""
-    letters = {*ascii_lowercase, *word} if word.isascii() else set(word)
+    # An alphabet's letters stand together in Unicode.
+    near = map(chr, range(ord(word[0]) - 32, ord(word[0]) + 33))
+    letters = [letter for letter in near if letter.isalpha() and fold_accents(letter) == letter]
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     # People drop and swap letters more often than they add or replace them.
     likely = [a + b[1] + b[0] + b[2:] for a, b in cuts[:-2]]
@@ -46,10 +51,10 @@ def _one_slip_away(db: sqlite3.Connection, word: str) -> str | None:
     return best[1] if best else None
 
 
-def _alike(db: sqlite3.Connection, word: str) -> str | None:
-    """Among the stems that start like a long word, one that is nearly the same."""
+def _alike(db: sqlite3.Connection, word: str) -> list[str]:
+    """Among the stems that start like a long word, those most like it."""
     if len(word) < _SHORTEST_WITH_TWO_SLIPS:
-        return None
+        return []
     from difflib import get_close_matches
 
     start = word[:_SHARED_START]
@@ -57,8 +62,7 @@ def _alike(db: sqlite3.Connection, word: str) -> str | None:
         "SELECT term FROM search_stems WHERE term >= ?1 AND term < ?1 || char(0x10ffff) LIMIT 5000",
         [start],
     )
-    close = get_close_matches(stem_of(word) or word, [stem for (stem,) in stems], n=1, cutoff=0.8)
-    return close[0] if close else None
+    return get_close_matches(stem_of(word) or word, [stem for (stem,) in stems], n=3, cutoff=0.7)
 
 
 def _as_written(db: sqlite3.Connection, stem: str, typo: str) -> str | None:
@@ -71,4 +75,4 @@ def _as_written(db: sqlite3.Connection, stem: str, typo: str) -> str | None:
             spellings.update(re.findall(rf"{re.escape(start)}[^\W_]*", fold_accents(text)))
     words = sorted(spellings)
     forms = [word for word, its in zip(words, stems_of(words), strict=True) if its == stem]
-    return max(forms, key=lambda form: likeness(form, typo), default=None)
+    return max(forms, key=lambda form: _likeness(form, typo), default=None)

@@ -16,7 +16,6 @@ RESEMBLANCE = 0.01
 """Only enough to place an excerpt when nothing else does."""
 
 _REST_OF_WORD = re.compile(r"[^\W_]*")
-_MOST_SPANS = 200
 
 
 @dataclass
@@ -54,22 +53,8 @@ class Term:
             rest = re.compile(f"{loosely}{_REST_OF_WORD.pattern}(?:{ending})?")
         return cls(text, expression(word), root, rest, max(0, text.find(root)), is_prefix)
 
-    def spans(self, text: str) -> list[tuple[int, int]]:
-        """The first places in `comparable` text that may be the term."""
-        spans: list[tuple[int, int]] = []
-        start = text.find(self.root) if self.root else -1
-        while start >= 0 and len(spans) < _MOST_SPANS:
-            stop = start + len(self.root)
-            if rest := self.rest.match(text, stop):
-                stop = rest.end()
-                if start >= self.lead > 0 and text.startswith(self.text, start - self.lead):
-                    start -= self.lead
-                spans.append((start, stop))
-            start = text.find(self.root, stop)
-        return spans
-
     def worth(self, found: str) -> float:
-        """From 0 to 1, for what `spans` found at the start of a word."""
+        """From 0 to 1, for the root and the rest as a note has them."""
         if found == self.text or self.is_prefix:
             return 1.0
         if found not in self._worths:

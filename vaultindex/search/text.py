@@ -1,14 +1,16 @@
 """Find a query's terms, and its exact text, in a note's text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from vaultindex.index.search_rows import beyond_ascii, spaced
 from vaultindex.markdown.folding import fold_accents
 from vaultindex.search.syntax import Query, is_shouted, parts_of
-from vaultindex.search.terms import RESEMBLANCE, Term, comparable
+from vaultindex.search.terms import Term, comparable
 
+_MOST_OCCURRENCES = 1000
 _MOST_IN_A_PASSAGE = 24
 
 Occurrence = tuple[int, int, int, float]
@@ -19,35 +21,39 @@ class Sought(NamedTuple):
     terms: Sequence[Term]
     exact: str
     """The whole query, if there is more to it than one word. Folded, unless it is shouted."""
+    extra_words: int
+    """The words of `exact` after its first."""
     is_literal: bool
 
     @classmethod
     def of(cls, query: Query, terms: Sequence[Term]) -> "Sought":
         exact, is_literal = query.exact, bool(query.literals())
-        if not is_literal and len(parts_of(spaced(exact))) < 2:
-            return cls(terms, "", False)
-        return cls(terms, exact if is_shouted(exact) else comparable(exact), is_literal)
+        extra_words = len(parts_of(spaced(exact))) - 1
+        if not is_shouted(exact):
+            exact = comparable(exact) if is_literal or extra_words else ""
+        return cls(terms, exact, extra_words, is_literal)
 
 
 class Text:
     """A text, and its folded copy. Positions are those of the copy."""
 
-    __slots__ = ("_shifted", "folded", "written")
+    __slots__ = ("_cased", "folded", "written")
 
     def __init__(self, utf8: bytes) -> None:
         self.written = utf8.decode(errors="ignore")
+        self._cased = self.written  # With its capitals, in step with the folded copy.
         # As fold_accents, but ten times faster on text that is mostly ASCII.
         self.folded = utf8.lower().decode(errors="ignore")
-        self._shifted = False
         if len(self.written) != len(utf8):
             for character in beyond_ascii(utf8):
                 if (plain := _plain(character)) is not None:
                     self.folded = self.folded.replace(character, plain)
-                    self._shifted |= len(plain) != 1
+                    if len(plain) != 1:
+                        self._cased = self._cased.replace(character, plain)
 
     def written_position(self, at: int) -> int:
         """Folding makes ß two letters and … three, but keeps the lines."""
-        if not self._shifted:
+        if self._cased is self.written:
             return at
         column = at - self.folded.rfind("\n", 0, at) - 1
         rest = self.written.split("\n", self.folded.count("\n", 0, at))[-1]
@@ -62,35 +68,46 @@ class Text:
 
     def occurrences(self, terms: Sequence[Term]) -> list[Occurrence]:
         """In the order of the text."""
-        folded, written = self.folded, self.written
-        found = []
+        found: list[Occurrence] = []
         for number, term in enumerate(terms):
-            if term.root not in folded:
-                continue
-            for start, stop in term.spans(folded):
-                word = folded[start:stop]
-                after = start + len(term.text)
-                is_part = stop > after and _is_hump(written, after) and word.startswith(term.text)
-                is_inside = start and folded[start - 1 : start + 1].isalnum()
-                if is_inside and not _is_hump(written, start):
-                    found.append((start, stop, number, RESEMBLANCE))
-                elif is_part or word == term.text:
-                    found.append((start, after, number, 1.0))
-                else:
-                    found.append((start, stop, number, term.worth(word)))
+            if term.root in self.folded:
+                found += islice(self._occurrences_of(term, number), _MOST_OCCURRENCES)
         found.sort()
         return found
+
+    def presence(self, term: Term) -> float:
+        """The best worth of the term's first few occurrences."""
+        return max((found[3] for found in islice(self._occurrences_of(term, 0), 10)), default=0)
+
+    def _occurrences_of(self, term: Term, number: int) -> Iterator[Occurrence]:
+        folded, cased = self.folded, self._cased
+        stop = 0
+        while term.root and (start := folded.find(term.root, stop)) >= 0:
+            stop = start + len(term.root)
+            if start and folded[start - 1].isalnum() and not _is_hump(cased, start):
+                continue
+            if not (rest := term.rest.match(folded, stop)):
+                continue
+            stop = rest.end()
+            if start >= term.lead and folded.startswith(term.text, start - term.lead):
+                start -= term.lead
+                after = start + len(term.text)
+                if after == stop or _is_hump(cased, after):
+                    stop = after
+                    yield start, stop, number, 1.0
+                    continue
+            yield start, stop, number, term.worth(folded[start:stop])
 
     def find(self, exact: str, start: int = 0) -> int:
         """Where `Sought.exact` is, and not as part of longer words; or -1."""
         if not exact:
             return -1
-        text = self.written if exact.isupper() else self.folded
+        text = self._cased if exact.isupper() else self.folded
         while (start := text.find(exact, start)) >= 0:
             stop = start + len(exact)
             runs_in = exact[0].isalnum() and text[start - 1 : start].isalnum()
             if not runs_in and not (exact[-1].isalnum() and text[stop : stop + 1].isalnum()):
-                return start if text is self.folded else len(Text(text[:start].encode()).folded)
+                return start
             start += 1
         return -1
 
@@ -113,12 +130,12 @@ def best_passage(
     best, best_start = 0.0, 0
     most = sum([term.weight for term in terms]) * 0.999
     for following, (opening, _, term, worth) in enumerate(occurrences, 1):
-        if worth == RESEMBLANCE and best:
-            continue
         weight, worths = terms[term].weight * worth, {term: worth}
         for start, _, other, its_worth in occurrences[following : following + _MOST_IN_A_PASSAGE]:
             if start - opening > width:
                 break
+            if other == term and len(worths) == 1 and its_worth >= worth and len(terms) > 1:
+                break  # The passage that starts there is tighter.
             if (gain := its_worth - worths.get(other, 0)) > 0:
                 weight += terms[other].weight * gain
                 worths[other] = its_worth

@@ -1,0 +1,220 @@
+from unicodedata import normalize
+
+import pytest
+
+from bench.quality import ask, read_jsonl, summary, write_notes
+from tests.support import call, reply
+
+FILLER = "Some other words about the weather and the garden follow here. " * 8
+
+
+def paths(vault, query, **arguments):
+    return [hit["path"] for hit in call(vault, "search_notes", query=query, **arguments)]
+
+
+@pytest.mark.parametrize(
+    ("literal", "decoy"),
+    [
+        ("can't", "can t can t"),
+        ("src/app.py", "src app py, src app py"),
+        ("OPS-4412", "ops 4412 OPS-44120 ops 4412"),
+        ("C++", "c c c C#"),
+        ("C#", "c c c C++"),
+        ("a.b.c", "a b c a b c"),
+        ('"', 'he said "hi"'),
+        ("NOT", "not not not"),
+        ("*", "**bold**"),
+        ("--force", "force force"),
+        ("#plan", "plan plan"),
+        ("50%", "50 50 500"),
+        ("foo()", "foo foo"),
+        ("📅", "due"),
+        ("to be or not to be", "be to not or be to"),
+    ],
+)
+def test_the_note_with_the_literal_text_comes_first(make_vault, literal, decoy):
+    decoys = {f"decoy {n}.md": f"# {decoy}\n{decoy}" for n in range(20)}
+    vault = make_vault({**decoys, "z.md": f"{FILLER}\n\nIt has {literal} inside. {FILLER}"})
+    first = call(vault, "search_notes", query=literal)[0]
+    assert (first["path"], first["line"]) == ("z.md", 3)
+    assert literal in first["matching_excerpt"]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("auth", "authentication"),
+        ("authenticat", "authentication"),
+        ("runn*", "running"),
+        ("config*", "configuration"),
+        ("deploying", "deployed"),
+        ("project context", "getProjectContext"),
+        ("http", "parseHTTPHeader"),
+        ("getProjectContext", "get_project_context"),
+        ("get_project_context", "getProjectContext"),
+        ("resume", "résumé"),
+        ("résumé", "re\u0301sume\u0301"),
+        ("re\u0301sume\u0301", "RESUME"),
+        ("strasse", "Straße"),
+        ("Straße", "strasse"),
+        ("lodz", "Łódź"),
+        ("елка", "Ёлка"),
+        ("can't", "can’t"),
+        ("l'état", "un état"),
+        ("Gina's", "Gina"),
+        ("9be41c", "9be41c07"),
+        ("warning", "⚠️Warning"),
+        ("shipped", "shipped🥳"),
+        ("हिन्दी", "हिन्दी भाषा"),
+        ("部署", "明天部署redis集群"),
+        ("redis", "明天部署redis集群"),
+        ("我们什么时候部署redis集群？", "明天部署redis集群"),
+        ("猫", "我的猫很可爱"),
+        ("会議はいつですか", "明日の会議室"),
+        ("ｻｰﾊﾞｰ", "サーバーを再起動"),
+        ("회의", "내일 회의가 있다"),
+        ("ภาษา", "ภาษาไทยง่าย"),
+    ],
+)
+def test_other_forms_are_found_and_shown(make_vault, query, text):
+    note = f"# Top\nGroße Füße…\n## Part\n{FILLER}{text}. {FILLER}"
+    vault = make_vault({"a.md": note, "b.md": FILLER})
+    answer = reply(vault, "search_notes", query=query)
+    [hit] = answer.value
+    assert (hit["path"], hit["line"], hit["heading"]) == ("a.md", 4, "Part")
+    assert normalize("NFC", text) in hit["matching_excerpt"]
+    assert len(hit["matching_excerpt"]) < 230
+    assert answer.remarks == []
+
+
+def test_a_question_is_ranked_though_no_note_has_every_word(make_vault):
+    vault = make_vault(
+        {
+            "answer.md": f"{FILLER} We dropped the queue: it was too slow.",
+            "billing.md": "Invoices go out monthly.",
+            "stop.md": "why did we, for the",
+        }
+    )
+    assert paths(vault, "why did we drop the queue for billing?") == ["answer.md", "billing.md"]
+
+
+def test_exact_text_beats_all_terms_which_beat_one_term(make_vault):
+    vault = make_vault(
+        {
+            "a.md": "limit " * 30,
+            "b.md": f"limit {FILLER} rate",
+            "c.md": f"{FILLER} rate limit",
+        }
+    )
+    assert paths(vault, "rate limit") == ["c.md", "b.md", "a.md"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Kestrel.md", ""),
+        ("z.md", "---\ntitle: Kestrel\n---\n"),
+        ("z.md", "---\naliases: [Kestrel]\n---\n"),
+        ("z.md", "text\n## Kestrel\n"),
+        ("z.md", "#kestrel\n"),
+    ],
+)
+def test_names_headings_and_tags_weigh_more_than_the_body(make_vault, path, text):
+    vault = make_vault({"a.md": f"kestrel {FILLER}", path: text + FILLER})
+    assert paths(vault, "kestrel") == [path, "a.md"]
+
+
+def test_the_note_of_that_very_name_beats_many_with_it_in_theirs(make_vault):
+    others = {f"Sync topic {n}.md": "sync" for n in range(30)}
+    assert paths(make_vault({**others, "Sync.md": FILLER * 20}), "sync")[0] == "Sync.md"
+
+
+def test_longer_words_follow_a_word_that_is_itself_common(make_vault):
+    vault = make_vault({f"{n}.md": "auth" for n in range(6)} | {"a.md": "authentication"})
+    assert paths(vault, "auth")[6:] == ["a.md"]
+
+
+@pytest.mark.parametrize(
+    ("typo", "word"),
+    [
+        ("ECONRESET", "ECONNRESET"),
+        ("recieved", "received"),
+        ("xubernetes", "kubernetes"),
+        ("accomodaton", "accommodation"),
+        ("authentification", "authentication"),
+        ("превет", "привет"),
+    ],
+)
+def test_a_word_found_nowhere_is_corrected_and_that_is_said(make_vault, typo, word):
+    vault = make_vault({"a.md": f"We saw {word} today", "b.md": "превыше", "c.md": "пришёл"})
+    answer = reply(vault, "search_notes", query=typo)
+    assert [hit["path"] for hit in answer.value] == ["a.md"]
+    assert answer.remarks == [f'No note has "{typo}"; searched for "{word}" instead.']
+
+
+@pytest.mark.parametrize("query", ["build1235", '"recieved"', "zzzzqqq", "cta"])
+def test_ids_quoted_words_and_short_words_are_not_corrected(make_vault, query):
+    answer = reply(make_vault({"a.md": "build1234 received cat"}), "search_notes", query=query)
+    assert answer == ([], [])
+
+
+@pytest.mark.parametrize("how", ["deleted", "ignored"])
+def test_a_note_that_is_gone_suggests_no_spelling(make_vault, how):
+    vault = make_vault({"secret.md": "xylophonist", "a.md": "text"})
+    assert paths(vault, "xylophonsit") == ["secret.md"]
+    if how == "deleted":
+        (vault.root / "secret.md").unlink()
+    else:
+        (vault.root / ".vaultindexignore").write_text("secret.md")
+    assert reply(vault, "search_notes", query="xylophonsit") == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ('"red apple"', {"a.md"}),
+        ("“red apple”", {"a.md"}),
+        ('"red apple" pear', {"a.md"}),
+        ('"of the" unheard', {"c.md"}),
+        ("apple -pear", {"a.md"}),
+        ('apple -"red apple"', {"b.md"}),
+        ("apple -pe*", {"a.md"}),
+        ("-apple", {"c.md", "d.md"}),
+        ('"C++"', {"c.md"}),
+        ("c -C++", {"d.md"}),
+        ("c -集群", {"c.md"}),
+        ("red-apple", {"a.md"}),
+    ],
+)
+def test_phrases_are_required_and_minus_excludes(make_vault, query, found):
+    vault = make_vault(
+        {"a.md": "red apple", "b.md": "apple, pear, red", "c.md": "C++ of the", "d.md": "C 集群"}
+    )
+    assert set(paths(vault, query)) == found
+
+
+def test_a_common_word_still_matches_and_still_counts(make_vault, monkeypatch):
+    for module in ("vocabulary", "candidates"):
+        monkeypatch.setattr(f"vaultindex.search.{module}.COMMON", 22)
+    notes = {f"common {n}.md": "wall" for n in range(30)}
+    notes |= {f"rare {n}.md": "ivy ivy" for n in range(20)} | {"both.md": f"ivy {FILLER} wall"}
+    found = paths(make_vault(notes), "ivy wall", limit=100)
+    assert "both.md" in found[:21]
+    assert sorted(found) == sorted(notes)
+
+
+def test_quality_on_conversations(shared, tmp_path, open_vault):
+    vault = open_vault(write_notes(read_jsonl(shared / "search/notes.jsonl"), tmp_path))
+    vault.watch("test")
+    recall, mrr = summary(ask(vault, read_jsonl(shared / "search/questions.jsonl")))
+    assert recall >= 0.89
+    assert mrr >= 0.83
+
+
+def test_quality_on_the_help_vault_in_four_languages(real_vault, open_vault, pytestconfig):
+    root = real_vault("obsidian-help")
+    for language in ("en", "fr", "ja", "zh"):
+        file = pytestconfig.rootpath / f"bench/questions/obsidian-help-{language}.jsonl"
+        recall, mrr = summary(ask(open_vault(root / language), read_jsonl(file)))
+        assert recall >= 0.86, language
+        assert mrr >= 0.79, language
