@@ -63,7 +63,7 @@ def test_any_note_can_be_found_by_its_own_text(make_vault):
 @pytest.mark.parametrize(
     ("most", "make", "message"),
     [
-        (MOST_CHARACTERS, lambda n: "needle".ljust(n), "64 KB"),
+        (MOST_CHARACTERS, "needle".ljust, "64 KB"),
         (MOST_WORDS, lambda n: " ".join(["needle", *map(str, range(n - 1))]), "64 words"),
         (MOST_OPERATORS, lambda n: "needle" + " -hay" * n, "16 phrases"),
         (LONGEST_PHRASE, lambda n: f'needle -"{"x" * n}"', "300 characters"),
@@ -139,3 +139,12 @@ def test_the_command_prints_no_colour_or_control_characters_in_a_pipe(make_vault
     vault = make_vault({"a.md": "## Head\x1b[2J\nA needle \x1b]0;title\x07 \x9b31m here"})
     output = cli("search", "needle", vault=vault).stdout
     assert output == "a.md:2  Head [2J\n  A needle  ]0;title   31m here\n"
+
+
+def test_an_excerpt_shows_prose_rather_than_addresses(make_vault):
+    text = "![](https://example.com/needle/badge)\n\nThe [needle](https://example.com/a) is here"
+    vault = make_vault({"a.md": text})
+    [hit] = call(vault, "search_notes", query="needle")
+    assert (hit["line"], hit["matching_excerpt"]) == (3, "The [needle] is here")
+    [hit] = call(vault, "search_notes", query="badge")
+    assert hit["matching_excerpt"].startswith("![](https://example.com/needle/badge)")

@@ -14,7 +14,7 @@ from vaultindex.search.reading import Reading
 from vaultindex.search.scope import Filters, conditions
 from vaultindex.search.syntax import Query, parse_query
 from vaultindex.search.text import Sought
-from vaultindex.search.vocabulary import weigh
+from vaultindex.search.vocabulary import totals, weigh
 from vaultindex.tools.call import present
 from vaultindex.tools.paging import Window
 from vaultindex.vault import Vault
@@ -43,7 +43,8 @@ class _Search:
     def __init__(self, db: sqlite3.Connection, query: Query, folder: str, filters: Filters) -> None:
         self._db, self._query = db, query
         within = conditions(db, folder, filters, few=bool(query.exact))
-        self._sought = Sought.of(query, weigh(db, query))
+        self._totals = totals(db)
+        self._sought = Sought.of(query, weigh(db, query, self._totals.notes))
         self._candidates = Candidates(db, query, self._sought.terms, within)
 
     def page(self, window: Window) -> list[Hit]:
@@ -74,8 +75,7 @@ class _Search:
     def _ranked(self) -> list[tuple[Reading, float]]:
         count = READ_FOR_SEVERAL if len(self._sought.terms) > 1 else READ_FOR_A_WORD
         notes = [Reading(self._db, note, self._sought) for note in self._candidates.best(count)]
-        usual_size = sum([note.size for note in notes]) / max(1, len(notes)) or 1
-        scored = [(note, score(note, self._sought, usual_size)) for note in notes]
+        scored = [(note, score(note, self._sought, self._totals.usual_size)) for note in notes]
         return sorted(scored, key=lambda pair: (-pair[1], pair[0].path))
 
     def _hit(self, note: Reading, points: float | None) -> Hit:

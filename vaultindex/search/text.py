@@ -92,10 +92,8 @@ class Text:
             if start >= term.lead and folded.startswith(term.text, start - term.lead):
                 start -= term.lead
                 after = start + len(term.text)
-                if after == stop or _is_hump(cased, after):
+                if after < stop and _is_hump(cased, after):
                     stop = after
-                    yield start, stop, number, 1.0
-                    continue
             yield start, stop, number, term.worth(folded[start:stop])
 
     def find(self, exact: str, start: int = 0) -> int:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from math import log
+from typing import NamedTuple
 
 from vaultindex.index.search_rows import GAP, camel_parts
 from vaultindex.search.spelling import correct
@@ -17,6 +18,7 @@ MOST_CORRECTIONS = 4
 COMMON = 3000
 """Counting stops at this many notes."""
 _RARE = 5
+_BYTES_PER_TOKEN = 6
 _MOST_PARTS = 16
 _COST_OF_A_PREFIX = 8
 _SHORTEST_ID = 6
@@ -25,9 +27,27 @@ _TRUST_IN_A_CORRECTION = 0.7
 _RARITY_POWER = 0.6
 
 
-def weigh(db: sqlite3.Connection, query: Query) -> list[Term]:
+class Totals(NamedTuple):
+    notes: int
+    usual_size: float
+    """In bytes."""
+
+
+def totals(db: sqlite3.Connection) -> Totals:
+    """Counting would visit every note. FTS5 keeps a record of varints: rows, then their tokens."""
+    (record,) = db.execute("SELECT block FROM notes_fts_data WHERE id = 1").fetchone()
+    numbers = [0]
+    for byte in record:
+        numbers[-1] = numbers[-1] << 7 | byte & 0x7F
+        if byte < 0x80:
+            numbers.append(0)
+    notes, tokens, *_ = *numbers, 0
+    return Totals(notes, _BYTES_PER_TOKEN * max(1, tokens / max(1, notes)))
+
+
+def weigh(db: sqlite3.Connection, query: Query, notes: int) -> list[Term]:
     """The terms that some note has, in the query's order. Of very many, the rarest."""
-    vocabulary = _Vocabulary(db, quoted=" ".join(query.required))
+    vocabulary = _Vocabulary(db, notes, quoted=" ".join(query.required))
     found = [term for word in query.words for term in vocabulary.terms(word)]
     terms = list({term.text: term for term in found}.values())
     rarest = {term.text for term in sorted(terms, key=lambda term: term.notes)[:MOST_TERMS]}
@@ -35,10 +55,10 @@ def weigh(db: sqlite3.Connection, query: Query) -> list[Term]:
 
 
 class _Vocabulary:
-    def __init__(self, db: sqlite3.Connection, quoted: str) -> None:
+    def __init__(self, db: sqlite3.Connection, size: int, quoted: str) -> None:
         self._db = db
         self._quoted = quoted
-        self._size = _note_count(db)
+        self._size = size
         self._corrections_left = MOST_CORRECTIONS
         self._words_left = MOST_WORDS
         self._seen: set[str] = set()
@@ -104,14 +124,3 @@ class _Vocabulary:
         rarity = log(1 + (self._size - term.notes + 0.5) / (term.notes + 0.5))
         term.weight = rarity**_RARITY_POWER
         return term
-
-
-def _note_count(db: sqlite3.Connection) -> int:
-    """count(*) would visit every note. FTS5 keeps it as the first varint of its averages record."""
-    (averages,) = db.execute("SELECT block FROM notes_fts_data WHERE id = 1").fetchone()
-    count = 0
-    for byte in averages:
-        count = count << 7 | byte & 0x7F
-        if byte < 0x80:
-            break
-    return count
