@@ -27,6 +27,7 @@ _NEWER_EMOJI = (
 )
 _OWN_TOKENS = re.compile(f"[{UNSPACED}{_NEWER_EMOJI}]+")
 _ASCII = bytes(range(128))
+_CJK_LEADS = bytes(range(0xE3, 0xEE))
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SHAPES = b"".join(
@@ -52,7 +53,7 @@ def spaced(text: str) -> str:
     if text.isascii():
         return text
     text = normalize("NFC", text)
-    if not _OWN_TOKENS.search("".join(beyond_ascii(text.encode()))):
+    if not _OWN_TOKENS.search(text.encode().translate(None, _ASCII).decode()):
         return text
     return _OWN_TOKENS.sub(lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
 
@@ -62,9 +63,9 @@ def camel_parts(word: str) -> str:
     return _HUMP.sub(" ", word)
 
 
-def beyond_ascii(utf8: bytes) -> set[str]:
-    """The distinct characters that are not ASCII, found much faster than by decoding them all."""
-    return set(utf8.translate(None, _ASCII).decode(errors="ignore"))
+def maybe_accented(utf8: bytes) -> set[str]:
+    """The distinct characters that are neither ASCII nor CJK, found without decoding them all."""
+    return set(utf8.translate(None, _ASCII + _CJK_LEADS).decode(errors="ignore"))
 
 
 @lru_cache(maxsize=8192)
@@ -80,7 +81,7 @@ def needs_variant(character: str) -> bool:
 def _variants(text: str) -> str:
     utf8 = text.encode()
     variants = [camel_parts(word) for word in _camel_case_words(utf8)]
-    if unfolded := set(filter(needs_variant, beyond_ascii(utf8))):
+    if unfolded := set(filter(needs_variant, maybe_accented(utf8))):
         words = dict.fromkeys(_WORD.findall(text))
         variants += [fold_accents(word) for word in words if not unfolded.isdisjoint(word)]
     return "\n".join(variants)

@@ -14,6 +14,7 @@ from vaultindex.search.vocabulary import COMMON
 
 _MOST_ROWS = 2**62
 _MOST_LITERALS = 8
+_FEW = 100
 _EDGE = "[^0-9A-Za-z]"
 # As the table's `rank`, which is slower to sort by.
 _BM25 = "bm25(notes_fts, 1, 0, 10, 3, 4, 1, 1)"
@@ -35,7 +36,7 @@ class Candidates:
         self._on_text = [_has_text(text) for text in query.required if _needs_symbols(text)]
         self._filters = filters + [_lacks(text) for text in query.excluded]
         # Ranking takes time for each note that matches, and a common word tells little.
-        self._rare = [term for term in terms if term.notes < COMMON]
+        self._rare = [term for term in terms if term.notes < COMMON and not _is_character(term)]
         self._rare = self._rare or sorted(terms, key=lambda term: term.notes)[:1]
         self._unfinished: list[Circle] = []
 
@@ -114,6 +115,11 @@ class Candidates:
 
     def _ids(self, sql: str, params: list[object]) -> list[int]:
         return [note for (note,) in self._db.execute(sql, params)]
+
+
+def _is_character(term: Term) -> bool:
+    """One of the many that a CJK sentence has beside its pairs."""
+    return len(term.text) == 1 and term.notes > _FEW and not term.text.isascii()
 
 
 def _may_go_on(term: Term) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from vaultindex.index.search_rows import beyond_ascii, spaced
+from vaultindex.index.search_rows import maybe_accented, spaced
 from vaultindex.markdown.folding import fold_accents
 from vaultindex.search.syntax import Query, is_shouted, parts_of
 from vaultindex.search.terms import Term, comparable
@@ -45,7 +45,7 @@ class Text:
         # As fold_accents, but ten times faster on text that is mostly ASCII.
         self.folded = utf8.lower().decode(errors="ignore")
         if len(self.written) != len(utf8):
-            for character in beyond_ascii(utf8):
+            for character in maybe_accented(utf8):
                 if (plain := _plain(character)) is not None:
                     self.folded = self.folded.replace(character, plain)
                     if len(plain) != 1:
@@ -132,8 +132,9 @@ def best_passage(
         for start, _, other, its_worth in occurrences[following : following + _MOST_IN_A_PASSAGE]:
             if start - opening > width:
                 break
-            if other == term and len(worths) == 1 and its_worth >= worth and len(terms) > 1:
-                break  # The passage that starts there is tighter.
+            is_tighter = its_worth == worth and len(worths) == 1 < len(terms)
+            if other == term and (its_worth > worth or is_tighter):
+                break  # A better passage starts there.
             if (gain := its_worth - worths.get(other, 0)) > 0:
                 weight += terms[other].weight * gain
                 worths[other] = its_worth
