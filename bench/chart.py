@@ -3,6 +3,7 @@
 from html import escape
 
 from bench.figures import PRODUCT, Figure, Results
+from bench.sections.baseline import RESCAN
 from bench.sections.comparison import FIRST_INDEX, MEMORY, RESTART, TASK_QUERY, WORD_SEARCH
 from bench.targets import advantage
 
@@ -38,6 +39,9 @@ def chart(results: Results) -> str:
     parts = [_text(x, y, results.vaults[vault]["label"], "head") for vault, x in columns.items()]
     for measure, title in _MEASURES.items():
         figures = [one for one in drawn if one.measure == measure and one.vault in columns]
+        if len({figure.system for figure in figures} - {RESCAN}) > 1:
+            # Its long bars would flatten the comparison with real peers.
+            figures = [figure for figure in figures if figure.system != RESCAN]
         if not figures:
             continue
         parts.append(_rectangle(_MARGIN, y + 12, width - 2 * _MARGIN, 1, "rule"))
@@ -50,7 +54,7 @@ def chart(results: Results) -> str:
                 panel = [one for one in figures if one.vault == figure.vault]
                 parts += _bar(columns[figure.vault], y, figure, panel)
     y += 32
-    note = "Medians; shorter is better. Each panel has its own linear scale."
+    note = f"Medians, shorter is better; × is the ratio to {PRODUCT}. Each panel has its own scale."
     parts.append(_text(_MARGIN, y, note))
     height = y + _MARGIN - 6
     return "\n".join(

@@ -1,5 +1,6 @@
 """Child processes: kept away from the user's own files, bounded in time, and weighed."""
 
+import math
 import os
 import subprocess
 import tempfile
@@ -52,11 +53,16 @@ class Child:
         assert self._process.stdin
         assert self._process.stdout
         self.stdin, self.stdout = self._process.stdin, self._process.stdout
+        self._due = math.inf
+        self._ended = threading.Event()
+        # One thread for the process's life: starting one for each call would blur the timings.
+        threading.Thread(target=self._enforce_deadlines, daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ended.set()
         family = self._family()
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -70,17 +76,20 @@ class Child:
     @contextmanager
     def deadline(self) -> Iterator[None]:
         """Kill the process, and so end any wait on it, if the block outlasts our patience."""
-        timer = threading.Timer(self._patience, lambda: _kill(self._family()))
-        start = perf_counter()
-        timer.start()
+        self._due = perf_counter() + self._patience
         try:
             yield
         except Failure as failure:
-            if perf_counter() - start >= self._patience:
+            if perf_counter() > self._due:
                 raise OutOfTime(f"no answer in {self._patience:g} s") from failure
             raise
         finally:
-            timer.cancel()
+            self._due = math.inf
+
+    def _enforce_deadlines(self) -> None:
+        while not self._ended.wait(0.5):
+            if perf_counter() > self._due:
+                _kill(self._family())
 
     def finish(self) -> tuple[float, str]:
         """Wait for a successful exit. Gives the seconds since the start, and the output."""

@@ -20,6 +20,8 @@ def copy_vault(original: Path, root: Path) -> Truth:
     def left_out(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if name == ".git" or Path(folder, name).is_symlink()]
 
+    if root.is_relative_to(original):
+        raise ValueError("the temporary folder is inside it. Set TMPDIR to another folder.")
     shutil.copytree(original, root, ignore=left_out, copy_function=shutil.copyfile)
     for folder, _, _ in os.walk(root):
         os.chmod(folder, 0o700)

@@ -70,5 +70,7 @@ def _judge(
 
 
 def advantage(ours: Figure, other: Figure) -> str:
-    """How many times the product's figure goes into another's."""
-    return f"{'> ' if other.gave_up else ''}{rounded(other.p50 / ours.p50)}×"
+    """How many times the product's figure goes into another's, rounded down."""
+    ratio = other.p50 / ours.p50
+    steps = 1 if ratio >= 10 else 10 if ratio >= 1 else 100
+    return f"{'> ' if other.gave_up else ''}{rounded(int(ratio * steps) / steps)}×"

@@ -129,7 +129,7 @@ class Workload:
             counts.update(set(_WORD.findall("\n".join(prose))))
         ideal = len(self.notes) * _MID_FREQUENCY
         words = sorted(counts.items(), key=lambda item: (abs(math.log(item[1] / ideal)), item[0]))
-        return Random(0).sample(words[:500], len(words[:500])) or [("report", 0)]
+        return Random(0).sample(words[:200], len(words[:200])) or [("report", 0)]
 
     def search(self, number: int, kind: str = "a word") -> Search:
         if kind == "a word":
@@ -142,17 +142,23 @@ class Workload:
     def judge_hits(self, search: Search, paths: Sequence[str], fuzzy: bool = False) -> str | None:
         """The page must be filled with notes that hold a word.
 
-        Half will do where near matches are legitimate: fuzzy engines, and real words' other forms.
+        One such note will do where near matches may rightly fill the page: from a fuzzy engine,
+        and among real words, whose other forms are known here only by their first letters.
         """
         for path in paths:
             if not (self.truth.root / path).is_file():
                 return f"{path} is not a note"
         texts = (f"{path} {self.text(path)}".lower() for path in set(paths))
-        holders = sum(any(word in text for word in search.words) for text in texts)
+        words = search.words
+        if not self.truth.generated:
+            words = [word[: max(3, len(word) - 3)] for word in words]
+        holders = sum(any(word in text for word in words) for text in texts)
         needed = min(HIT_LIMIT, search.known_hits)
+        if not needed <= len(paths) <= HIT_LIMIT:
+            return f"{len(paths)} hits for {search.text!r}; {search.known_hits} notes or more match"
         if fuzzy or not self.truth.generated:
-            needed = math.ceil(needed / 2)
-        if holders < needed or len(paths) > HIT_LIMIT:
+            needed = min(needed, 1)
+        if holders < needed:
             return f"{holders} of {len(paths)} hits hold {search.text!r}; {needed} should"
         return None
 

@@ -23,7 +23,7 @@ _edit_numbers = count()
 def daemon(rig: Rig, product: Product) -> Iterator[Child]:
     def watching() -> object:
         child.require_running()
-        return json.loads(product.run("status", "--json")[1]).get("watcher")
+        return json.loads(product.run("status", "--json")[1])["watcher"]["running"]
 
     with product.start("watch") as child:
         rig.wait_for("the daemon", watching, pause=0.1)
@@ -32,6 +32,8 @@ def daemon(rig: Rig, product: Product) -> Iterator[Child]:
 
 
 def time_idle(rig: Rig, watcher: Child) -> None:
+    # A daemon that has only just started may still be in its first sweep.
+    sleep(rig.limits.idle / 5)
     before, start = watcher.cpu_seconds(), perf_counter()
     sleep(rig.limits.idle)
     share = (watcher.cpu_seconds() - before) / (perf_counter() - start)

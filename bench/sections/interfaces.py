@@ -64,4 +64,4 @@ def time_cli(rig: Rig, product: Product, setting: str) -> None:
         return expect(seconds, json.loads(output)["notes"], len(workload.truth.notes))
 
     for trial in (tasks, search, sql, status):
-        rig.time(f"CLI {setting}: {trial.__name__}", trial, at_most=_PROCESSES)
+        rig.time(f"CLI {setting}: {trial.__name__}", trial, at_most=_PROCESSES, warm_up=False)

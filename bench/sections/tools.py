@@ -164,6 +164,13 @@ class AgentTrials(Trials):
         seconds, tasks = self.call("task_list", tag="bench", ready=True, offset=offset)
         return expect(seconds, pluck(tasks, "id"), list(self._subjects)[offset:])
 
+    def task_list_all(self, number: int) -> Outcome:
+        offset = number % len(self._subjects)
+        seconds, tasks = self.call("task_list", offset=offset)
+        sql = f"SELECT id FROM agent_tasks ORDER BY id + 0 LIMIT 20 OFFSET {offset}"
+        wanted = pluck(self.call("query_sql", sql=sql).value, "id")
+        return expect(seconds, [*map(str, pluck(tasks[:20], "id"))], [*map(str, wanted)])
+
     def task_update(self, number: int) -> Outcome:
         task_id = list(self._subjects)[number % len(self._subjects)]
         description = self.prose.paragraph(40)
@@ -275,6 +282,7 @@ def _trials(rig: Rig, client: Client) -> dict[str, Callable[[int], Outcome]]:
         "write: task_create": agents.task_create,
         "read: task_get": agents.task_get,
         "read: task_list": agents.task_list,
+        "read: task_list, unfiltered": agents.task_list_all,
         "write: task_update": agents.task_update,
         "write: task_claim": agents.task_claim,
         "write: task_delete": agents.task_delete,

@@ -50,7 +50,7 @@ def verdicts(*figures):
 def test_a_ratio_is_met_only_when_reached_with_right_answers():
     peer = ("query_tasks", "optimike", 100)
     assert verdicts(("query_tasks", PRODUCT, 2), peer) == [("50×", "met")]
-    assert verdicts(("query_tasks", PRODUCT, 2.1), peer) == [("48×", "missed")]
+    assert verdicts(("query_tasks", PRODUCT, 2.01), peer) == [("49×", "missed")]
     assert verdicts(("query_tasks", PRODUCT, 1, "bad"), peer) == [("1.0 ms (wrong)", "missed")]
     assert verdicts(("query_tasks", PRODUCT, 1)) == [("", "not measured")]
 
