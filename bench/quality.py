@@ -77,7 +77,7 @@ def main(folder: Path, questions: Path | None, misses: bool) -> None:
 
     FOLDER is a vault, or holds notes.jsonl with a {path, text} on each line. QUESTIONS has a
     {question, paths, kind?} on each line; the default is FOLDER/questions.jsonl. Those in
-    bench/questions/ are model-labelled, each for one language folder of Obsidian's help vault.
+    bench/questions/ are model-labelled, each for the public vault or language folder it names.
     """
     asked = read_jsonl(questions or folder / "questions.jsonl")
     with TemporaryDirectory() as scratch:

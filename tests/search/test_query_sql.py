@@ -24,26 +24,26 @@ def vault(make_vault):
     return make_vault(NOTES)
 
 
-@pytest.mark.parametrize(
-    ("sql", "rows"),
-    [
-        ("SELECT NULL AS a, 1.5 AS b; -- done", [{"a": None, "b": 1.5}]),
-        ("SELECT 1 AS a, 2 AS a, 3 AS a_2", [{"a": 1, "a_3": 2, "a_2": 3}]),
-        ("SELECT x'00ff' AS a, 9e999 AS b", [{"a": "x'00ff'", "b": "inf"}]),
-        ("SELECT CAST(x'ff' AS TEXT) AS a", [{"a": "\ufffd"}]),
-        (COUNTING + "SELECT i FROM n LIMIT 2", [{"i": 1}, {"i": 2}]),
-        ("SELECT key FROM notes, json_each(frontmatter)", [{"key": "status"}]),
-        ("SELECT name FROM pragma_table_info('tags')", [{"name": "path"}, {"name": "tag"}]),
-        ("SELECT path FROM notes WHERE 0", []),
-        (
-            """SELECT path, snippet(notes_fts, 0, '[', ']', '', 64) AS s FROM notes_fts
+READABLE = [
+    ("SELECT NULL AS a, 1.5 AS b; -- done", [{"a": None, "b": 1.5}]),
+    ("SELECT 1 AS a, 2 AS a, 3 AS a_2", [{"a": 1, "a_3": 2, "a_2": 3}]),
+    ("SELECT x'00ff' AS a, 9e999 AS b", [{"a": "x'00ff'", "b": "inf"}]),
+    ("SELECT CAST(x'ff' AS TEXT) AS a", [{"a": "\ufffd"}]),
+    (COUNTING + "SELECT i FROM n LIMIT 2", [{"i": 1}, {"i": 2}]),
+    ("SELECT key FROM notes, json_each(frontmatter)", [{"key": "status"}]),
+    ("SELECT name FROM pragma_table_info('tags')", [{"name": "path"}, {"name": "tag"}]),
+    ("SELECT path FROM notes WHERE 0", []),
+    (
+        """SELECT path, snippet(notes_fts, 0, '[', ']', '', 64) AS s FROM notes_fts
                WHERE notes_fts MATCH '"东 京"' ORDER BY rank""",
-            [{"path": "Trip.md", "s": "#work #travel 明天去[东京]开会"}],
-        ),
-    ],
-)
-def test_what_can_be_read(vault, sql, rows):
-    assert call(vault, "query_sql", sql=sql) == rows
+        [{"path": "Trip.md", "s": "#work #travel 明天去[东京]开会"}],
+    ),
+]
+
+
+def test_what_can_be_read(vault):
+    for sql, rows in READABLE:
+        assert call(vault, "query_sql", sql=sql) == rows, sql
 
 
 def test_each_view_in_the_description_has_those_columns(vault):
@@ -53,38 +53,39 @@ def test_each_view_in_the_description_has_those_columns(vault):
     assert len(call(vault, "query_sql", sql=" UNION ALL ".join(selects))) == 9
 
 
-@pytest.mark.parametrize(
-    ("sql", "message"),
-    [
-        ("DELETE FROM files", "read-only"),
-        ("DELETE FROM notes", "read-only"),
-        ("WITH a AS (SELECT 1) UPDATE files SET title = 'x' RETURNING id", "read-only"),
-        ("UPDATE sqlite_master SET name = 'x'", "read-only"),
-        ("INSERT INTO notes_fts (notes_fts) VALUES ('rebuild')", "read-only"),
-        ("CREATE TEMP TABLE t (a)", "read-only"),
-        ("BEGIN", "read-only"),
-        ("PRAGMA query_only = OFF", "read-only"),
-        ("SELECT * FROM pragma_database_list", "read-only"),
-        ("ATTACH '{other}' AS other", "read-only"),
-        ("VACUUM INTO '{other}'", "read-only"),
-        ("SELECT load_extension('{other}')", "read-only"),
-        ("SELECT block FROM notes_fts_data", "prohibited"),
-        ("SELECT (SELECT term FROM main.NOTES_FTS_IDX) FROM notes_fts('budget')", "prohibited"),
-        ("SELECT term FROM search_stems", "prohibited"),
-        ("SELECT 1; SELECT 2", "one statement"),
-        ("-- nothing", "no SELECT"),
-        ("SELECT * FROM note", "no such table: note. The views are notes,"),
-        ("SELECT ?", "bindings"),
-        ("SELECT '\0'", "null character"),
-        ("SELECT * FROM notes_fts('C++')", "syntax error"),
-        ("SELECT zeroblob(900000000)", "limit of 64 MB"),
-        ("SELECT " + ", ".join(f"zeroblob(6000000{n}) || 1" for n in range(9)), "limit of 256 MB"),
-    ],
-)
-def test_what_is_refused_changes_nothing(vault, tmp_path, sql, message):
+REFUSED = [
+    ("DELETE FROM files", "read-only"),
+    ("DELETE FROM notes", "read-only"),
+    ("WITH a AS (SELECT 1) UPDATE files SET title = 'x' RETURNING id", "read-only"),
+    ("UPDATE sqlite_master SET name = 'x'", "read-only"),
+    ("INSERT INTO notes_fts (notes_fts) VALUES ('rebuild')", "read-only"),
+    ("CREATE TEMP TABLE t (a)", "read-only"),
+    ("BEGIN", "read-only"),
+    ("PRAGMA query_only = OFF", "read-only"),
+    ("SELECT * FROM pragma_database_list", "read-only"),
+    ("ATTACH '{other}' AS other", "read-only"),
+    ("VACUUM INTO '{other}'", "read-only"),
+    ("SELECT load_extension('{other}')", "read-only"),
+    ("SELECT block FROM notes_fts_data", "prohibited"),
+    ("SELECT (SELECT term FROM main.NOTES_FTS_IDX) FROM notes_fts('budget')", "prohibited"),
+    ("SELECT term FROM json_each('[1]'), search_stems", "prohibited"),
+    ("SELECT block FROM pragma_table_info('notes_fts'), notes_fts_data", "prohibited"),
+    ("SELECT 1; SELECT 2", "one statement"),
+    ("-- nothing", "no SELECT"),
+    ("SELECT * FROM note", "no such table: note. The views are notes,"),
+    ("SELECT ?", "bindings"),
+    ("SELECT '\0'", "null character"),
+    ("SELECT * FROM notes_fts('C++')", "syntax error"),
+    ("SELECT zeroblob(900000000)", "limit of 64 MB"),
+    ("SELECT " + ", ".join(f"zeroblob(6000000{n}) || 1" for n in range(9)), "limit of 256 MB"),
+]
+
+
+def test_what_is_refused_changes_nothing(vault, tmp_path):
     before = vault.rows("SELECT * FROM notes"), vault.index_path.stat().st_ino
-    with pytest.raises(VaultError, match=message):
-        call(vault, "query_sql", sql=sql.replace("{other}", str(tmp_path / "other.db")))
+    for sql, message in REFUSED:
+        with pytest.raises(VaultError, match=message):
+            call(vault, "query_sql", sql=sql.replace("{other}", str(tmp_path / "other.db")))
     assert (vault.rows("SELECT * FROM notes"), vault.index_path.stat().st_ino) == before
     assert list(tmp_path.iterdir()) == []
 

@@ -20,38 +20,39 @@ def found(vault, **arguments):
     return [hit["path"] for hit in call(vault, "search_notes", **arguments)]
 
 
-@pytest.mark.parametrize(
-    ("condition", "names"),
-    [
-        ("status = draft", "a"),
-        ('STATUS=="DONE"', "b"),
-        ("status != draft", "bcd"),
-        ("status exists", "abc"),
-        ("status =", "c"),
-        ("rating >= 5", "ac"),
-        ("rating < 9", "b"),
-        ("rating = 10.0", "a"),
-        ("rating = 9", "c"),
-        ("rating > g", "d"),
-        ("due = 2026-03-01", "a"),
-        ("due <= 2026-03-01", "ad"),
-        ("due > 2026-03-01", "b"),
-        ("due > 2026-03-01 08:00", "ab"),
-        ("due = 2026-04", "b"),
-        ("who = sam", "ab"),
-        ("who = [[Sam]]", "ab"),
-        ("who = [[people/sam]]", "a"),
-        ("who = E\u0301MILE", "b"),
-        ("who includes sam", "abc"),
-        ("zip = 01234", "b"),
-        ("publish = True", "c"),
-        ("formula = a = b", "d"),
-        ("status = ' OR 1 --", ""),
-    ],
-)
-def test_properties_compare_by_type(make_vault, condition, names):
+CONDITIONS = [
+    ("status = draft", "a"),
+    ('STATUS=="DONE"', "b"),
+    ("status != draft", "bcd"),
+    ("status exists", "abc"),
+    ("status =", "c"),
+    ("rating >= 5", "ac"),
+    ("rating < 9", "b"),
+    ("rating = 10.0", "a"),
+    ("rating = 9", "c"),
+    ("rating > g", "d"),
+    ("due = 2026-03-01", "a"),
+    ("due <= 2026-03-01", "ad"),
+    ("due > 2026-03-01", "b"),
+    ("due > 2026-03-01 08:00", "ab"),
+    ("due = 2026-04", "b"),
+    ("who = sam", "ab"),
+    ("who = [[Sam]]", "ab"),
+    ("who = [[people/sam]]", "a"),
+    ("who = E\u0301MILE", "b"),
+    ("who includes sam", "abc"),
+    ("zip = 01234", "b"),
+    ("publish = True", "c"),
+    ("formula = a = b", "d"),
+    ("status = ' OR 1 --", ""),
+]
+
+
+def test_properties_compare_by_type(make_vault):
     vault = make_vault({path: f"---\n{yaml}\n---\nword" for path, yaml in PROPERTIES.items()})
-    assert sorted(found(vault, query="word", properties=[condition])) == [f"{n}.md" for n in names]
+    for condition, names in CONDITIONS:
+        paths = sorted(found(vault, query="word", properties=[condition]))
+        assert paths == [f"{name}.md" for name in names], condition
 
 
 @pytest.mark.parametrize(
@@ -107,6 +108,7 @@ def test_without_a_query_the_newest_come_first(make_vault):
     ]
     assert found(vault, offset=1) == ["2.md", "1.md"]
     assert found(vault, modified_after="2026-03-02") == ["3.md", "2.md"]
+    assert found(vault, modified_after="2 March 2026") == ["3.md", "2.md"]
     assert found(vault, query="words", modified_after="2026-03-02T13:00") == ["3.md"]
 
 

@@ -169,28 +169,28 @@ def test_a_note_that_is_gone_suggests_no_spelling(make_vault, how):
     assert reply(vault, "search_notes", query="xylophonsit") == ([], [])
 
 
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [
-        ('"red apple"', {"a.md"}),
-        ("“red apple”", {"a.md"}),
-        ('"red apple" pear', {"a.md"}),
-        ('"of the" unheard', {"c.md"}),
-        ("apple -pear", {"a.md"}),
-        ('apple -"red apple"', {"b.md"}),
-        ("apple -pe*", {"a.md"}),
-        ("-apple", {"c.md", "d.md"}),
-        ('"C++"', {"c.md"}),
-        ("c -C++", {"d.md"}),
-        ("c -集群", {"c.md"}),
-        ("red-apple", {"a.md"}),
-    ],
-)
-def test_phrases_are_required_and_minus_excludes(make_vault, query, found):
+OPERATORS = [
+    ('"red apple"', {"a.md"}),
+    ("“red apple”", {"a.md"}),
+    ('"red apple" pear', {"a.md"}),
+    ('"of the" unheard', {"c.md"}),
+    ("apple -pear", {"a.md"}),
+    ('apple -"red apple"', {"b.md"}),
+    ("apple -pe*", {"a.md"}),
+    ("-apple", {"c.md", "d.md"}),
+    ('"C++"', {"c.md"}),
+    ("c -C++", {"d.md"}),
+    ("c -集群", {"c.md"}),
+    ("red-apple", {"a.md"}),
+]
+
+
+def test_phrases_are_required_and_minus_excludes(make_vault):
     vault = make_vault(
         {"a.md": "red apple", "b.md": "apple, pear, red", "c.md": "C++ of the", "d.md": "C 集群"}
     )
-    assert set(paths(vault, query)) == found
+    for query, found in OPERATORS:
+        assert set(paths(vault, query)) == found, query
 
 
 def test_a_common_word_still_matches_and_still_counts(make_vault, monkeypatch):

@@ -38,7 +38,7 @@ class Candidates:
         # Ranking takes time for each note that matches, and a common word tells little.
         self._rare = [term for term in terms if term.notes < COMMON and not _is_character(term)]
         self._rare = self._rare or sorted(terms, key=lambda term: term.notes)[:1]
-        self._unfinished: list[Circle] = []
+        self._runners_up: list[int] = []
 
     def newest(self, count: int, offset: int) -> list[int]:
         where, params = _all_of([("is_note", []), *self._filters])
@@ -47,31 +47,32 @@ class Candidates:
             [*params, min(count, _MOST_ROWS), min(offset, _MOST_ROWS)],
         )
 
-    def best(self, count: int) -> list[int]:
-        """The notes worth reading: the first of each circle, and those that the query names."""
+    def best(self, count: int, needed: int) -> list[int]:
+        """The notes worth reading: the first `count` of each circle, and those the query names.
+
+        `needed` is how many notes will be asked for in all, or -1 for every one.
+        """
         found: list[int] = []
         for circle in self._circles():
-            notes = self._notes(circle, count)
-            found += notes
+            notes = self._notes(circle, needed if needed < 0 else max(count, needed))
+            found += notes[:count]
+            self._runners_up[:0] = notes[count:]
             if len(notes) < count:  # All of this circle, and so of those inside it.
                 break
-            self._unfinished.append(circle)
         if len(found) >= count:
             found += self._named(count)
         return list(dict.fromkeys(found))
 
-    def rest(self, count: int) -> Iterator[int]:
-        """After `best`: matches from the innermost circle out, `count` of each. Some repeat."""
-        circles = self._unfinished[::-1]
+    def rest(self, needed: int) -> Iterator[int]:
+        """After `best`: the other matches, from the innermost circle out. Some repeat."""
+        yield from self._runners_up
         choices = [term.match for term in self._terms]
         # Longer words come last: `auth` finds "authentication" even where "auth" is common.
         choices += [f"{phrase(term.text)}*" for term in self._terms if _may_go_on(term)]
         if len(choices) > len(self._rare):
-            circles.append(Circle(" OR ".join(choices)))
+            yield from self._notes(Circle(" OR ".join(choices)), needed)
         if self._query.required and parts_of(self._query.exact):
-            circles.append(Circle(""))
-        for circle in circles:
-            yield from self._notes(circle, count)
+            yield from self._notes(Circle(""), needed)
 
     def _circles(self) -> Iterator[Circle]:
         """Each inside the last: any rare term, every term, their symbols, the whole phrase."""

@@ -60,21 +60,23 @@ class _Search:
             yield Reading(self._db, note, self._sought), None
 
     def _by_score(self, window: Window) -> Iterator[tuple[Reading, float | None]]:
-        ranked = self._ranked()
+        needed = window.rows_needed()
+        needed += window.offset if needed > 0 else 0
+        ranked = self._ranked(needed)
         yield from ranked[window.offset :]
         seen = {note.id for note, _ in ranked}
         # The others are not scored against these, so their scores only continue the order.
         scale = ranked[-1][1] * len(ranked) if ranked else 1.0
-        needed = window.rows_needed()
-        for note in self._candidates.rest(needed if needed < 0 else window.offset + needed):
+        for note in self._candidates.rest(needed):
             if note not in seen:
                 seen.add(note)
                 if len(seen) > window.offset:
                     yield Reading(self._db, note, self._sought), scale / len(seen)
 
-    def _ranked(self) -> list[tuple[Reading, float]]:
+    def _ranked(self, needed: int) -> list[tuple[Reading, float]]:
         count = READ_FOR_SEVERAL if len(self._sought.terms) > 1 else READ_FOR_A_WORD
-        notes = [Reading(self._db, note, self._sought) for note in self._candidates.best(count)]
+        best = self._candidates.best(count, needed)
+        notes = [Reading(self._db, note, self._sought) for note in best]
         scored = [(note, score(note, self._sought, self._totals.usual_size)) for note in notes]
         return sorted(scored, key=lambda pair: (-pair[1], pair[0].path))
 

@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import date, datetime, time
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
@@ -67,12 +68,16 @@ def _unquoted(text: str) -> str:
 
 def _moment(text: str) -> float:
     """In the machine's time zone, unless the text has its own."""
-    try:
+    from vaultindex.markdown.dates import parse_date
+
+    with suppress(ValueError, OverflowError, OSError):
         return datetime.fromisoformat(text.strip()).timestamp()
-    except (ValueError, OverflowError, OSError):
+    try:
+        return datetime.combine(parse_date(text, date.today()), time()).timestamp()
+    except (VaultError, ValueError, OverflowError, OSError):
         raise VaultError(
-            f'modified_after is "{text[:80]}". Give a date such as {date.today()}, '
-            "with or without a time."
+            f'modified_after is "{text[:80]}". Give a date such as {date.today()} or "3 days ago", '
+            "or a date and time."
         ) from None
 
 

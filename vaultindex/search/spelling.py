@@ -5,6 +5,7 @@ import sqlite3
 
 from vaultindex.markdown.folding import fold_accents
 from vaultindex.search.stems import stem_of, stems_of
+from vaultindex.search.text import Text
 from vaultindex.tools.call import to_json
 
 SHORTEST, LONGEST = 4, 30
@@ -69,10 +70,10 @@ def _as_written(db: sqlite3.Connection, stem: str, typo: str) -> str | None:
     """The index has only stems, so a note that has this one shows how the word is spelt."""
     start = stem[: max(2, len(stem) - 2)]
     uses = db.execute("SELECT doc, col FROM search_stem_uses WHERE term = ? LIMIT 5", [stem])
-    spellings: set[str] = set()
-    for note, column in set(uses):
-        for (text,) in db.execute(f"SELECT {column} FROM notes_fts WHERE rowid = ?", [note]):
-            spellings.update(re.findall(rf"{re.escape(start)}[^\W_]*", fold_accents(text)))
-    words = sorted(spellings)
-    forms = [word for word, its in zip(words, stems_of(words), strict=True) if its == stem]
-    return max(forms, key=lambda form: _likeness(form, typo), default=None)
+    for note, column in dict.fromkeys(uses):
+        select = f"SELECT CAST({column} AS BLOB) FROM notes_fts WHERE rowid = ?"
+        text = Text(db.execute(select, [note]).fetchone()[0]).folded
+        words = sorted(set(re.findall(rf"{re.escape(start)}[^\W_]{{0,{LONGEST}}}", text)))
+        if forms := [word for word, its in zip(words, stems_of(words), strict=True) if its == stem]:
+            return max(forms, key=lambda form: _likeness(form, typo))
+    return None
