@@ -73,7 +73,9 @@ def _as_written(db: sqlite3.Connection, stem: str, typo: str) -> str | None:
     for note, column in dict.fromkeys(uses):
         select = f"SELECT CAST({column} AS BLOB) FROM notes_fts WHERE rowid = ?"
         text = Text(db.execute(select, [note]).fetchone()[0]).folded
-        words = sorted(set(re.findall(rf"{re.escape(start)}[^\W_]{{0,{LONGEST}}}", text)))
+        words: list[str] = sorted(
+            set(re.findall(rf"{re.escape(start)}[^\W_]{{0,{LONGEST}}}", text))
+        )
         if forms := [word for word, its in zip(words, stems_of(words), strict=True) if its == stem]:
             return max(forms, key=lambda form: _likeness(form, typo))
     return None
