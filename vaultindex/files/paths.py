@@ -19,7 +19,7 @@ MAX_NAME_BYTES = 255
 _ABSOLUTE = re.compile(r"[/\\]|[a-zA-Z]:[/\\]|~[/\\]")
 _UNSAFE_CHARACTERS = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?=\.|$)", re.IGNORECASE)
-_LISTED_AT_MOST = 200
+_LISTED_AT_MOST = 100
 _finds_other_spellings: dict[Path, bool] = {}
 
 
@@ -110,17 +110,19 @@ def locate(
         raise VaultError(f'"{asked}" leaves the vault. Give a path inside it, without "..".')
     if "\\" in asked and (sys.platform == "win32" or not os.path.lexists(root / asked)):
         asked = asked.replace("\\", "/")
-    path = ""
+    path, top = "", os.path.join(root, "")
+    # Windows has more kinds of link than islink knows, and short names too.
+    may_be_linked = sys.platform == "win32"
     for name in asked.split("/"):
         if name not in ("", "."):
             path = join(path, _spelling_on_disk(root, path, name, notes_named))
-    try:
-        path = Path(os.path.realpath(root / path)).relative_to(root).as_posix()
-    except ValueError:
-        raise VaultError(f'"{asked}" is a link that leaves the vault.') from None
-    if path == ".":
-        return ""
-    if settings.hides(path, os.path.isdir(root / path)):
+            may_be_linked = may_be_linked or os.path.islink(top + path)
+    if may_be_linked:
+        try:
+            path = "/".join(Path(os.path.realpath(top + path)).relative_to(root).parts)
+        except ValueError:
+            raise VaultError(f'"{asked}" is a link that leaves the vault.') from None
+    if settings.hides(path, os.path.isdir(top + path)):
         raise VaultError(f'"{asked}" is hidden, or matched by {IGNORE_FILE}.')
     return path
 
@@ -128,12 +130,9 @@ def locate(
 def _spelling_on_disk(
     root: Path, folder: str, name: str, notes_named: Callable[[str, str], Iterable[str]]
 ) -> str:
-    parent = os.path.join(root, folder, "")
+    parent = f"{root}/{folder}/"
     exists = os.path.lexists(parent + name)
-    variants = {name.swapcase(), normalize("NFC", name), normalize("NFD", name)} - {name}
-    if exists and not any(os.path.lexists(parent + variant) for variant in variants):
-        return name
-    if not os.path.isdir(parent):
+    if (exists and not finds_other_spellings(root)) or not os.path.isdir(parent):
         return name
     with os.scandir(parent) as entries:
         limit = _LISTED_AT_MOST if is_note(name) and not exists else None

@@ -9,17 +9,20 @@ from vaultindex.index.link_rows import name_key
 from vaultindex.index.loading import TABLES, Loaded
 from vaultindex.markdown.folding import fold_case
 
+_insert_statements: dict[str, str] = {}
+
 
 def _id_column(table: str) -> str:
     return "rowid" if table.endswith("_fts") else "file_id"
 
 
 def _insert_statement(db: sqlite3.Connection, table: str) -> str:
-    columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-    if _id_column(table) not in columns:
-        columns.insert(0, _id_column(table))
-    names = ", ".join(f'"{column}"' for column in columns)
-    return f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})"
+    if table not in _insert_statements:
+        columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+        columns = list(dict.fromkeys([_id_column(table), *columns]))
+        values = ", ".join("?" * len(columns))
+        _insert_statements[table] = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({values})"
+    return _insert_statements[table]
 
 
 def store(db: sqlite3.Connection, files: Iterable[Loaded]) -> None:

@@ -1,18 +1,61 @@
-"""Serve one client on stdin and stdout."""
+"""Serve one client on stdin and stdout.
 
+The SDK's own streams hand every read, write and flush to a thread pool, which takes longer than
+most answers. These wake one thread for a request, and none for a reply.
+"""
+
+import asyncio
+import os
 import signal
-from typing import Any
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, BinaryIO, cast
 
 import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 
-def serve_stdio(server: Server[Any]) -> None:
-    async def serve() -> None:
-        async with stdio_server() as (requests, replies):
-            await server.run(requests, replies, server.create_initialization_options())
+async def _requests() -> AsyncIterator[str]:
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[str] = asyncio.Queue()
 
-    # A thread blocked on stdin would outlast KeyboardInterrupt. Being killed loses nothing.
+    def read() -> None:
+        with open(0, encoding="utf-8-sig", errors="replace", closefd=False) as stdin:
+            with suppress(OSError):
+                for line in stdin:
+                    loop.call_soon_threadsafe(lines.put_nowait, line)
+            loop.call_soon_threadsafe(lines.put_nowait, "")
+
+    threading.Thread(target=read, name="stdin", daemon=True).start()
+    while line := await lines.get():
+        yield line
+
+
+class _Replies:
+    """Writing blocks, which cannot stall the client: its requests are still being read."""
+
+    def __init__(self, wire: BinaryIO) -> None:
+        self._wire = wire
+
+    async def write(self, text: str) -> None:
+        # Once the client is gone, the end of stdin follows.
+        with suppress(OSError):
+            self._wire.write(text.encode())
+            self._wire.flush()
+
+    async def flush(self) -> None:
+        """`write` has."""
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    async def serve(wire: BinaryIO) -> None:
+        async with stdio_server(cast(Any, _requests()), cast(Any, _Replies(wire))) as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    # Being killed loses nothing, and needs no traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    anyio.run(serve)
+    with suppress(BrokenPipeError), open(os.dup(1), "wb") as wire:
+        os.dup2(2, 1)  # A stray print must not reach the client.
+        anyio.run(serve, wire)
