@@ -21,23 +21,23 @@ CREATE TABLE files (
 );
 CREATE UNIQUE INDEX files_by_folder ON files (folder, name);
 CREATE INDEX files_by_path ON files (path_key);
-CREATE INDEX files_by_name ON files (name_key, length(path_key), path_key);
+CREATE INDEX files_by_name ON files (name_key, length(path_key));
 CREATE INDEX notes_by_modified ON files (modified) WHERE is_note;
 
 CREATE TABLE note_frontmatter (file_id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 
 CREATE TABLE note_properties (
     file_id INTEGER, position INTEGER,
-    key TEXT NOT NULL,
-    value,                      -- text, a number, or NULL; true and false are text
+    key TEXT,                   -- here and in note_tags, NULL if the folded copy is the same
+    value,
     key_folded TEXT NOT NULL,
-    value_folded,
+    value_folded,               -- text, a number, or NULL; true and false are text
     PRIMARY KEY (file_id, position)
 ) WITHOUT ROWID;
 CREATE INDEX note_properties_by_value ON note_properties (key_folded, value_folded);
 
 CREATE TABLE note_tags (
-    file_id INTEGER, tag_folded TEXT, tag TEXT NOT NULL,
+    file_id INTEGER, tag_folded TEXT, tag TEXT,
     PRIMARY KEY (file_id, tag_folded)
 ) WITHOUT ROWID;
 CREATE INDEX note_tags_by_tag ON note_tags (tag_folded);
@@ -56,7 +56,12 @@ SELECT path, title, folder, size, datetime(modified, 'unixepoch', 'localtime') A
        coalesce((SELECT json FROM note_frontmatter WHERE file_id = id), '{}') AS frontmatter
 FROM files WHERE is_note;
 
-CREATE VIEW properties AS SELECT path, key, value FROM note_properties JOIN files ON id = file_id;
-CREATE VIEW tags AS SELECT path, tag FROM note_tags JOIN files ON id = file_id;
+CREATE VIEW properties AS
+SELECT path, coalesce(key, key_folded) AS key, coalesce(value, value_folded) AS value
+FROM note_properties JOIN files ON id = file_id;
+
+CREATE VIEW tags AS
+SELECT path, coalesce(tag, tag_folded) AS tag FROM note_tags JOIN files ON id = file_id;
+
 CREATE VIEW headings AS SELECT path, line, level, text FROM note_headings JOIN files ON id = file_id;
 CREATE VIEW problems AS SELECT path, problem FROM file_problems;

@@ -21,7 +21,8 @@ CREATE TABLE task_lines (
     heading TEXT,
     parent_line INTEGER,
     is_sub_item INTEGER NOT NULL,
-    markdown TEXT NOT NULL
+    frame TEXT NOT NULL,            -- the line, with a newline in place of its description
+    markdown TEXT GENERATED ALWAYS AS (replace(frame, char(10), description))
 );
 CREATE UNIQUE INDEX tasks_by_file ON task_lines (file_id, line);
 -- Read through urgency_bands. It covers the common filters, so that a miss never reads the table.

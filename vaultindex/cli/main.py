@@ -1,5 +1,6 @@
 """The `vaultindex` command. Each subcommand is imported only when it is run."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -62,6 +63,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         # Names in a vault are UTF-8 whatever the locale says.
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+    gc.set_threshold(100_000)  # Imports and rows make few cycles, and collecting often is slow.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

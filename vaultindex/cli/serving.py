@@ -136,14 +136,12 @@ def mcp(
 def _start(catalog: Catalog) -> "Server[Any]":
     for vault in catalog.vaults:
         vault.watch("mcp", _progress_log(vault))
-    # The SDK is slow to import, and the first sweep runs meanwhile. It makes no garbage, so
-    # collecting while it loads, or looking through it afterwards, is wasted time.
-    gc.disable()
+    # The SDK is slow to import, and the first sweep runs meanwhile.
     from vaultindex.server.protocol import make_server
 
     server = make_server(catalog)
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # All of this lives as long as the process; collections can skip it.
+    gc.set_threshold(5000)  # Requests do leave cycles.
     return server
 
 

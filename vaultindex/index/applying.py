@@ -7,7 +7,7 @@ from pathlib import Path
 from vaultindex.files.reading import UNSETTLED
 from vaultindex.files.settings import Settings
 from vaultindex.files.tree import Tree
-from vaultindex.index.loading import Loaded, load, load_all
+from vaultindex.index.loading import Loaded, load_all
 from vaultindex.index.scanning import Difference, stored_state
 from vaultindex.index.store import store
 
@@ -59,7 +59,7 @@ class Applier:
             return file
         stored_digest = stored_state(self._db, file.path)[1]
         in_hand = stored_digest if file.rows is None or file.failure else file.digest
-        again = load(str(self._root), file.path, in_hand, self._tasks)
+        (again,) = next(self.load_here([Difference(file.path, True, in_hand)]))
         if again.rows is None and again.stamp is not None and again.digest != stored_digest:
             return again._replace(rows=file.rows, title_and_dates=file.title_and_dates)
         return again

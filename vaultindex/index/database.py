@@ -168,7 +168,8 @@ class Database:
             db.executescript(
                 """PRAGMA synchronous = NORMAL;
                 PRAGMA cache_size = -8000;
-                PRAGMA journal_size_limit = 4194304;"""
+                PRAGMA wal_autocheckpoint = 500;
+                PRAGMA journal_size_limit = 10000000;"""
             )
             if schema.is_behind(db):
                 with writing(db):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from vaultindex.files.reading import UNSETTLED
@@ -29,6 +29,7 @@ EVERYTHING = frozenset({""})
 BUILD_SIZE = 500
 """From this many files on, one process takes the job and starts workers."""
 _BATCH_SIZE = 250
+_LONGEST_TRANSACTION = 2.0
 
 
 class _SettingsChanged(Exception):
@@ -144,13 +145,19 @@ class _Pass:
         processes = max(1, min(self._owner.processes, os.cpu_count() or 1, total // _BATCH_SIZE))
         remaining = iter(differences)
         batches = iter(lambda: list(islice(remaining, _BATCH_SIZE)), [])
-        done = 0
+        done, started = 0, time.monotonic()
         self._progress(done, total)
         with closing(applier.load_in_workers(batches, processes)) as loaded:
-            for batch in loaded:
-                done = min(done + len(batch), total)
+            for first in loaded:
+                # A commit rewrites pages of every index, so a long build commits less often.
+                now = time.monotonic()
+                commit_at = now + min((now - started) / 2, _LONGEST_TRANSACTION)
                 with self._writing():
-                    applier.apply(batch)
+                    for batch in chain([first], loaded):
+                        applier.apply(batch)
+                        done = min(done + len(batch), total)
+                        if time.monotonic() > commit_at:
+                            break
                     write_progress(self._db, done, total)
                 self._progress(done, total)
 

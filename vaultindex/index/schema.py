@@ -60,6 +60,8 @@ def migrate(db: sqlite3.Connection) -> None:
 
 def create(file: Path) -> None:
     with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        # A usual note fills over half of a default page, and the rest would stay empty.
+        db.execute("PRAGMA page_size = 16384")
         db.execute("PRAGMA journal_mode = OFF")
         db.execute("BEGIN")
         migrate(db)

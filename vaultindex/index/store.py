@@ -3,13 +3,17 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from types import NoneType
 from typing import Any
 
 from vaultindex.index.link_rows import name_key
-from vaultindex.index.loading import TABLES, Loaded
+from vaultindex.index.loading import Loaded
+from vaultindex.index.note_rows import TABLES
 from vaultindex.markdown.folding import fold_case
 
 _insert_statements: dict[str, str] = {}
+# Without an adapter, binding each None fails through three look-ups: a tenth of a build's writing.
+sqlite3.register_adapter(NoneType, lambda none: None)
 
 
 def _id_column(table: str) -> str:

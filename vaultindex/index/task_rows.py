@@ -58,7 +58,7 @@ def task_rows(path: str, note: Note, settings: TaskSettings) -> dict[str, list[t
                 checkbox.heading,
                 checkbox.parent,
                 0 if _TOP_LEVEL.match(checkbox.text) else 1,
-                checkbox.text,
+                checkbox.text.replace(task.description, "\n", 1),
             )
         )
     return {"task_lines": rows, "task_notes": [(path, sort_key(path))] if rows else []}

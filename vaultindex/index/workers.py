@@ -4,6 +4,8 @@ They are plain subprocesses on pipes: they start the same way on every system, n
 process, and end with the pipe when their parent is killed.
 """
 
+import gc
+import marshal
 import os
 import pickle
 import signal
@@ -53,12 +55,12 @@ def load_in_parallel(
         pending: deque[tuple[list[Difference], Future[bytes]]] = deque()
         batches = iter(batches)
         while True:
-            while len(pending) <= processes + 1 and (batch := next(batches, None)):
+            while len(pending) < 2 * processes + 2 and (batch := next(batches, None)):
                 pending.append((batch, threads.submit(exchange, batch)))
             if not pending:
                 return
             batch, reply = pending.popleft()
-            loaded = pickle.loads(reply.result())
+            loaded = list(map(Loaded._make, marshal.loads(reply.result())))
             # A worker stops early when the notes are large.
             if rest := batch[len(loaded) :]:
                 pending.append((rest, threads.submit(exchange, rest)))
@@ -80,9 +82,11 @@ def _start(stack: ExitStack) -> "subprocess.Popen[bytes]":
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # Rows make no cycles, so looking for them often is wasted.
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            reply = pickle.dumps(next(load_all(*pickle.load(sys.stdin.buffer))))
+            loaded = next(load_all(*pickle.load(sys.stdin.buffer)))
+            reply = marshal.dumps(list(map(tuple, loaded)))
             sys.stdout.buffer.write(len(reply).to_bytes(_LENGTH_BYTES) + reply)
             sys.stdout.buffer.flush()
     os._exit(0)  # Flushing at exit would complain of the broken pipe.

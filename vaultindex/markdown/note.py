@@ -37,7 +37,7 @@ def parse_note(text: str) -> Note:
     read_body(note, note.text[body_start:])
     if len(note.tags) > 1:
         first_spellings: dict[str, str] = {}
-        for tag in note.tags:
+        for tag in dict.fromkeys(note.tags):
             first_spellings.setdefault(fold_case(tag), tag)
         note.tags = list(first_spellings.values())
     return note

@@ -27,17 +27,14 @@ class Cursor:
         return self._column
 
 
-class Spans:
-    """Stretches that do not overlap, added in order."""
-
-    def __init__(self) -> None:
-        self._bounds: list[int] = []
+class Spans(list[int]):
+    """The starts and ends of stretches that do not overlap, added in order."""
 
     def add(self, start: int, end: int) -> None:
-        self._bounds += (start, end)
+        self.extend((start, end))
 
-    def __contains__(self, offset: int) -> bool:
-        return bisect_right(self._bounds, offset) % 2 == 1
+    def covers(self, offset: int) -> bool:
+        return bisect_right(self, offset) % 2 == 1
 
 
 def comment_spans(data: bytes, code: Spans) -> Spans:
@@ -46,7 +43,7 @@ def comment_spans(data: bytes, code: Spans) -> Spans:
     opening = None
     position = data.find(b"%%")
     while position >= 0:
-        if position in code:
+        if code.covers(position):
             pass
         elif opening is None:
             opening = position

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any, Literal
 
 import pyromark
@@ -27,7 +28,6 @@ _TAG = re.compile(
 )
 # No link to CommonMark; a broken one to Obsidian.
 _ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
-_ATX_OPENING = re.compile(r"#{1,6}(?:[ \t]|\Z)")
 _REFERENCE_TYPES = ("Reference", "Collapsed", "Shortcut")
 
 _FoundLink = tuple[int, int, str, Literal["wiki", "markdown"], bool]
@@ -48,7 +48,7 @@ class _Body:
         if self._references:
             self._add_definitions(text)
         for found in _ALIAS_ONLY_LINK.finditer(self.data):
-            if found.start() not in self.code:
+            if not self.code.covers(found.start()):
                 self.links.append((*found.span(1), found[1].decode(), "wiki", False))
 
     def _scan(self, text: str, base: int, in_indented_list: bool) -> None:
@@ -110,7 +110,7 @@ class _Body:
     def _add_tags(self, start: int, end: int) -> None:
         start -= self.data[start - 1 : start] == b"\\"
         found = _TAG.findall(self.data[start:end].decode())
-        self.tags += (tag for tag in found if not tag.isdigit())
+        self.tags += filterfalse(str.isdigit, found)
 
     def _add_link(
         self, link: dict[str, Any], embed: bool, start: int, label_end: int, end: int
@@ -154,40 +154,56 @@ def read_body(note: Note, text: str) -> None:
 def _headings(body: _Body, comments: Spans, first_line: int) -> Iterator[Heading]:
     cursor = Cursor(body.data, first_line)
     for start, end, level in body.headings:
-        if start in comments:
+        if comments and comments.covers(start):
             continue
-        lines = body.data[start:end].decode().strip().split("\n")
-        if len(lines) > 1:
-            text = " ".join(line.strip(" \t>") for line in lines[:-1])
-        else:
-            text = _ATX_OPENING.sub("", lines[0], 1).strip()
-            unclosed = text.rstrip("#")
-            text = unclosed.rstrip() if unclosed[-1:] in " \t" else text
-        line = cursor.line(start)
-        yield Heading(line, level, text, line + len(lines) - 1)
+        line, text = cursor.line(start), body.data[start:end].decode().strip()
+        if "\n" in text:
+            rows = text.split("\n")[:-1]
+            yield Heading(
+                line, level, " ".join(row.strip(" \t>") for row in rows), line + len(rows)
+            )
+            continue
+        if text[-1] == "#" and text.rstrip("#")[-1:] in " \t":
+            text = text.rstrip("#")
+        yield Heading(line, level, text[level:].strip(), line)
 
 
 def _checkboxes(body: _Body, comments: Spans, note: Note) -> Iterator[Checkbox]:
-    data = body.data
-    lines, item_lines = Cursor(data, note.body_line), Cursor(data, note.body_line)
-    items, headings = body.items[::-1], note.headings[::-1]
-    open_items: list[tuple[int, int]] = []
+    cursor, code = Cursor(body.data, note.body_line), body.code
+    parents = _Parents(body)
+    headings = note.headings[::-1]
     heading = None
     # A pattern that starts with a newline is found much faster than one that starts with ^.
-    for found in _CHECKBOX.finditer(b"\n" + data):
+    for found in _CHECKBOX.finditer(b"\n" + body.data):
         marker = found.end(1) - 1
-        if marker in body.code or marker in comments:
+        if (code and code.covers(marker)) or (comments and comments.covers(marker)):
             continue
-        line = lines.line(marker)
+        line = cursor.line(marker)
         while headings and headings[-1].line < line:
             heading = headings.pop().text
-        while items and items[-1][0] < marker:
-            # An item's range can start before its marker, even on the line before.
-            first = _NOT_INDENT.search(data, items[-1][0])
-            if not first or first.start() >= marker:
-                break
-            open_items.append((item_lines.line(first.start()), items.pop()[1]))
-        while open_items and open_items[-1][1] <= marker:
-            open_items.pop()
-        parent = open_items[-1][0] if open_items else None
+        parent = parents.line_of_parent(marker, line) if found[1] else None
         yield Checkbox(line, found[0][1:].decode(), parent, heading)
+
+
+class _Parents:
+    """Finds the list item around each of some markers, which are given in order."""
+
+    def __init__(self, body: _Body) -> None:
+        self._data = body.data
+        self._later = body.items[::-1]
+        self._open: list[tuple[int, int]] = []
+        self._lines: dict[int, int] = {}
+
+    def line_of_parent(self, marker: int, line: int) -> int | None:
+        data, later, around = self._data, self._later, self._open
+        # An item's range can start before its marker, even on the line before.
+        while later and (later[-1][1] <= marker or _NOT_INDENT.search(data, later[-1][0], marker)):
+            around.append(later.pop())
+        while around and around[-1][1] <= marker:
+            around.pop()
+        if not around:
+            return None
+        start = around[-1][0]
+        if start not in self._lines and (first := _NOT_INDENT.search(data, start)):
+            self._lines[start] = line - data.count(b"\n", first.start(), marker)
+        return self._lines[start]
