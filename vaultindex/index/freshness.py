@@ -1,6 +1,7 @@
 """The freshness promise: before a read, the watcher catches up or the reader sweeps."""
 
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -89,11 +90,12 @@ class Freshness:
     def update(self, paths: Collection[str]) -> None:
         """Index notes that were just written. The write stands whatever happens here."""
         try:
-            # Finishing a first build is left to the next reader.
-            if self.database.run(is_whole):
-                self._reconciler.reconcile(paths, _waiting_caller())
-            else:
-                self._must_sweep = True
+            progress = _waiting_caller()
+            if not self.database.run(is_whole):
+                self._must_sweep = True  # Finishing a first build is left to the next reader.
+            # Linux has told the watcher by now, and it would only do the same work again.
+            elif not (sys.platform == "linux" and self._watcher_vouches(progress)):
+                self._reconciler.reconcile(paths, progress)
         except (VaultError, OSError, sqlite3.Error):
             self._must_sweep = True
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 from types import NoneType
 from typing import Any
 
@@ -11,74 +12,94 @@ from vaultindex.index.loading import Loaded
 from vaultindex.index.note_rows import TABLES
 from vaultindex.markdown.folding import fold_case
 
-_insert_statements: dict[str, str] = {}
+Row = tuple[Any, ...]
+
+_known_columns: dict[str, list[str]] = {}
 # Without an adapter, binding each None fails through three look-ups: a tenth of a build's writing.
 sqlite3.register_adapter(NoneType, lambda none: None)
 
 
-def _id_column(table: str) -> str:
-    return "rowid" if table.endswith("_fts") else "file_id"
-
-
-def _insert_statement(db: sqlite3.Connection, table: str) -> str:
-    if table not in _insert_statements:
-        columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-        columns = list(dict.fromkeys([_id_column(table), *columns]))
-        values = ", ".join("?" * len(columns))
-        _insert_statements[table] = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({values})"
-    return _insert_statements[table]
-
-
 def store(db: sqlite3.Connection, files: Iterable[Loaded]) -> None:
-    outdated: list[tuple[int]] = []
-    new_rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
-    gone: list[tuple[int]] = []
+    new_rows: defaultdict[str, list[Row]] = defaultdict(list)
+    gone: list[Row] = []
+    edited: list[tuple[int, Loaded]] = []
     for file in files:
-        folder, _, name = file.path.rpartition("/")
         found = db.execute(
-            "SELECT id FROM files WHERE folder = ? AND name = ?", (folder, name)
+            "SELECT id FROM files WHERE folder = ? AND name = ?", file.path.rpartition("/")[::2]
         ).fetchone()
         if file.stamp is None:
             gone += [found] if found else []
-            continue
-        if found and file.failure:
-            db.execute(
-                "UPDATE files SET stamp = ?, digest = NULL WHERE id = ?", (file.stamp, *found)
-            )
-            db.execute("DELETE FROM file_problems WHERE file_id = ?", found)
-            new_rows["file_problems"].append((*found, file.path, file.failure))
-            continue
-        state = (file.stamp, file.digest, *file.size_and_times)
-        if not found:
-            keys = (fold_case(file.path), name_key(name), bool(file.rows))
-            file_id = db.execute(
-                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (folder, name, *keys, *state, *file.title_and_dates),
-            ).lastrowid
-        else:
-            (file_id,) = found
-            db.execute(
-                """UPDATE files SET (stamp, digest, size, modified, created) = (?, ?, ?, ?, ?)
-                WHERE id = ?""",
-                (*state, file_id),
-            )
-            if file.rows is None:
-                continue
-            db.execute(
-                "UPDATE files SET (title, meta_created, meta_modified) = (?, ?, ?) WHERE id = ?",
-                (*file.title_and_dates, file_id),
-            )
-            outdated.append(found)
-        prefix = (file_id,)
-        for table, rows in (file.rows or {}).items():
-            if rows:
-                new_rows[table] += [prefix + row for row in rows]
+        elif not found:
+            prefix = (_insert_file(db, file),)
+            for table, rows in (file.rows or {}).items():
+                if rows:
+                    new_rows[table] += [prefix + row for row in rows]
+        elif _update_file(db, found[0], file):
+            edited.append((found[0], file))
+    # FTS5 writes out a segment whenever the rowid falls, so ids come in order.
+    gone.sort()
+    edited.sort(key=itemgetter(0))
     db.executemany("DELETE FROM files WHERE id = ?", gone)
-    outdated = sorted(outdated + gone)
     for table in TABLES:
-        if outdated:
-            db.executemany(f"DELETE FROM {table} WHERE {_id_column(table)} = ?", outdated)
-        if rows := new_rows[table]:
-            if _id_column(table) == "rowid":
-                rows.sort()  # FTS5 writes out a segment whenever the rowid falls.
-            db.executemany(_insert_statement(db, table), rows)
+        if gone:
+            db.executemany(f"DELETE FROM {table} WHERE {_columns(db, table)[0]} = ?", gone)
+        for file_id, file in edited:
+            _replace_rows(db, table, file_id, (file.rows or {}).get(table, []))
+        _insert_rows(db, table, new_rows[table])
+
+
+def _insert_file(db: sqlite3.Connection, file: Loaded) -> int | None:
+    folder, _, name = file.path.rpartition("/")
+    keys = (fold_case(file.path), name_key(name), int(bool(file.rows)))
+    return db.execute(
+        "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (folder, name, *keys, file.stamp, file.digest, *file.size_and_times, *file.title_and_dates),
+    ).lastrowid
+
+
+def _update_file(db: sqlite3.Connection, file_id: int, file: Loaded) -> bool:
+    """Returns whether its rows in the other tables have to follow."""
+    values = {"stamp": file.stamp, "digest": file.digest}
+    is_parsed = file.rows is not None and not file.failure
+    if file.failure:
+        _replace_rows(db, "file_problems", file_id, [(file.path, file.failure)])
+    else:
+        values |= zip(("size", "modified", "created"), file.size_and_times, strict=True)
+    if is_parsed:
+        values |= zip(("title", "meta_created", "meta_modified"), file.title_and_dates, strict=True)
+    assignments = ", ".join(f"{column} = ?" for column in values)
+    db.execute(f"UPDATE files SET {assignments} WHERE id = ?", (*values.values(), file_id))
+    return is_parsed
+
+
+def _replace_rows(db: sqlite3.Connection, table: str, file_id: int, rows: list[Row]) -> None:
+    """Write only what differs, since each row is a page in every index of its table."""
+    id_column, *columns = _columns(db, table)
+    of_file = f"FROM {table} WHERE {id_column} = ?"
+    if id_column == "rowid":
+        db.execute(f"DELETE {of_file}", (file_id,))
+    else:
+        stored = db.execute(f"SELECT {', '.join(columns)} {of_file}", (file_id,))
+        # Within a file, rows go by their first value, such as the line.
+        changed = {row[0] for row in set(stored) ^ set(rows)}
+        if changed:
+            db.executemany(
+                f"DELETE {of_file} AND {columns[0]} = ?", [(file_id, key) for key in changed]
+            )
+        rows = [row for row in rows if row[0] in changed]
+    _insert_rows(db, table, [(file_id, *row) for row in rows])
+
+
+def _insert_rows(db: sqlite3.Connection, table: str, rows: list[Row]) -> None:
+    if rows:
+        columns = _columns(db, table)
+        values = ", ".join("?" * len(columns))
+        db.executemany(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({values})", rows)
+
+
+def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+    """Those that are written, starting with the file's id."""
+    if table not in _known_columns:
+        names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+        _known_columns[table] = names if names[0] == "file_id" else ["rowid", *names]
+    return _known_columns[table]
