@@ -19,7 +19,7 @@ CREATE TABLE files (
     meta_created TEXT,          -- YYYY-MM-DD, from the frontmatter
     meta_modified TEXT
 );
-CREATE UNIQUE INDEX files_by_folder ON files (folder, name);
+CREATE INDEX files_by_folder ON files (folder, name, stamp);
 CREATE INDEX files_by_path ON files (path_key);
 CREATE INDEX files_by_name ON files (name_key, length(path_key));
 CREATE INDEX notes_by_modified ON files (modified) WHERE is_note;

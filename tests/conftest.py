@@ -1,6 +1,6 @@
 import json
 import os
-import tarfile
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -81,8 +81,7 @@ def shared():
 def real_vault(shared, tmp_path_factory):
     def unpack(name):
         folder = tmp_path_factory.mktemp("real")
-        with tarfile.open(shared / "vaults" / f"{name}.tar.xz") as archive:
-            archive.extractall(folder, filter="data")
+        subprocess.run(["tar", "xf", shared / "vaults" / f"{name}.tar.xz"], cwd=folder, check=True)
         return folder / name
 
     return unpack

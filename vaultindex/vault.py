@@ -88,9 +88,6 @@ class Vault:
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self.read(lambda db: db.execute(sql, parameters).fetchall())
 
-    def connect_read_only(self) -> sqlite3.Connection:
-        return self.index.database.connect_read_only()
-
     def locate(self, path: str) -> str:
         """The path as it is spelt on disk. Refuses what is outside, hidden or ignored."""
         root_identity(self.root)

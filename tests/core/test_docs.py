@@ -42,7 +42,7 @@ def test_every_command_and_option_is_documented(name):
 
 def test_every_variable_is_documented():
     source = "".join(file.read_text("utf-8") for file in ROOT.glob("vaultindex/**/*.py"))
-    variables = set(re.findall(r"\b(?:MCP|OBSIDIAN|TELOS|VAULTINDEX)_[A-Z_]+", source))
+    variables = set(re.findall(r"\b(?:MCP|OBSIDIAN|TELOS|VAULTINDEX)_[A-Z_]+[A-Z]\b", source))
     assert len(variables) >= 13
     assert [name for name in variables if f"`{name}`" not in page_text("commands.md")] == []
 
@@ -67,7 +67,8 @@ def test_the_examples_run(own_home, page):
         pytest.skip("the sqlite3 program is not installed")
     copy_demo_notes(own_home / "Notes")
     (own_home / "code/app").mkdir(parents=True)
-    examples = re.findall(r"(?m)^(?:vaultindex|sqlite3) .*", (ROOT / page).read_text("utf-8"))
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / page).read_text("utf-8"))
+    examples = re.findall(r"(?m)^(?:vaultindex|sqlite3) .*", "".join(blocks))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert examples
     for example in examples:

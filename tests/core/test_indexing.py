@@ -20,7 +20,7 @@ from tests.support import call, write_files
 from vaultindex.errors import VaultError
 from vaultindex.files.reading import MAX_NOTE_BYTES
 from vaultindex.files.settings import TASKS_FILES
-from vaultindex.index import loading
+from vaultindex.index import loading, reconcile
 from vaultindex.index.link_rows import resolve_link
 from vaultindex.index.reconcile import BUILD_SIZE
 from vaultindex.tools.call import Call
@@ -243,7 +243,8 @@ def test_links_resolve_as_in_obsidian(make_vault, source, target, expected):
     assert vault.read(lambda db: resolve_link(db, source, target)) == expected
 
 
-def test_a_slow_build_fails_with_how_far_it_is_and_resumes(make_vault):
+def test_a_slow_build_fails_with_how_far_it_is_and_resumes(make_vault, monkeypatch):
+    monkeypatch.setattr(reconcile, "_LONGEST_TRANSACTION", 0)
     vault = make_vault(many_notes())
     call_ = Call()
 
@@ -256,6 +257,7 @@ def test_a_slow_build_fails_with_how_far_it_is_and_resumes(make_vault):
     totals = []
     with Call(on_progress=lambda done, total: totals.append(total)).active():
         assert len(note_paths(vault)) == 1000
+    assert set(totals) <= {750, 1000}
     assert totals
     assert_equals_fresh_build(vault)
 

@@ -1,8 +1,10 @@
 import errno
 import os
+import sqlite3
 import stat
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -28,7 +30,7 @@ def test_an_edit_keeps_bom_line_ends_and_mode_and_reaches_the_index(make_vault):
     vault.edit("a", append("- [ ] three"))
     assert file.read_bytes() == "\ufeffone\r\ntwo\n- [ ] three".encode()
     assert stat.S_IMODE(file.stat().st_mode) == 0o640
-    with vault.connect_read_only() as db:
+    with closing(sqlite3.connect(vault.index_path)) as db:
         assert db.execute("SELECT description FROM tasks").fetchall() == [("three",)]
 
 
@@ -202,6 +204,7 @@ def test_a_trash_that_leaves_the_vault_is_refused(make_vault, tmp_path):
 
 APPENDER = """
 import sys
+from contextlib import closing
 from pathlib import Path
 from vaultindex.config import Config
 from vaultindex.vault import Vault

@@ -15,6 +15,7 @@ UNSETTLED = 0
 # A FIFO must not block the open, and a link swapped in must not be followed.
 _FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY"))
 _SECOND = 10**9
+_LISTS_INODES = os.name == "posix"
 
 
 def read_bytes(file: str | Path) -> tuple[bytes, os.stat_result]:
@@ -51,8 +52,7 @@ def etag_of(data: bytes) -> str:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    # Windows leaves the inode out of folder listings.
-    inode = status.st_ino if os.name == "posix" else 0
+    inode = status.st_ino if _LISTS_INODES else 0
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1
 
 

@@ -45,6 +45,7 @@ class Settings:
     def __init__(self, root: Path, ignore: bytes, tasks_file: str, tasks: bytes | None) -> None:
         self._root = root
         self._ignore = ignore
+        self.ignores_anything = bool(ignore)
         self.ignore_key = etag_of(ignore)
         self.tasks_file = tasks_file
         self.tasks_problem: str | None = None
@@ -66,7 +67,7 @@ class Settings:
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         """Whether the ignore file matches this path itself, in any letter case."""
-        return bool(self._ignore) and self._matches(fold_case(path) + "/" * is_folder)
+        return self.ignores_anything and self._matches(fold_case(path) + "/" * is_folder)
 
     def hides(self, path: str, is_folder: bool = False) -> bool:
         """Whether the path, or a folder above it, is hidden or ignored."""

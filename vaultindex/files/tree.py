@@ -2,7 +2,9 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -123,9 +125,9 @@ class Tree:
     def _list(self, folder: str, subfolders: list[str]) -> Listing:
         stamps: dict[str, int] = {}
         problems: dict[str, str] = {}
-        ignores = self._settings.ignores
+        ignores = self._settings.ignores if self._settings.ignores_anything else None
         prefix = join(folder, "")
-        with os.scandir(self._prefix + folder) as entries:
+        with _entries(self._prefix + folder) as entries:
             for entry in entries:
                 name = entry.name
                 if name[0] == ".":
@@ -133,22 +135,41 @@ class Tree:
                     if name[0] != "." and (stamp := self.stamp(prefix + name)) is not None:
                         stamps[name] = stamp
                     continue
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if ignores(prefix + name, is_folder):
+                is_file = entry.is_file(follow_symlinks=False)
+                is_folder = not is_file and entry.is_dir(follow_symlinks=False)
+                if ignores and ignores(prefix + name, is_folder):
                     continue
-                if not is_utf8(name):
+                if not (name.isascii() or is_utf8(name)):
                     if is_folder or is_note(name):
                         shown = prefix + os.fsencode(name).decode(errors="backslashreplace")
                         problems[shown] = "The name is not UTF-8. Rename it."
-                elif is_folder:
-                    if os.name == "posix" or not _is_junction(entry.stat(follow_symlinks=False)):
-                        subfolders.append(prefix + name)
-                elif "." in name and entry.is_file(follow_symlinks=False):
+                elif is_file and is_note(name):
                     try:
-                        stamps[name] = stamp_of(entry.stat()) if is_note(name) else ATTACHMENT
+                        stamps[name] = stamp_of(entry.stat())
                     except OSError:
                         stamps[name] = UNSETTLED
+                elif is_file and "." in name:
+                    stamps[name] = ATTACHMENT
+                elif is_folder and (
+                    os.name == "posix" or not _is_junction(entry.stat(follow_symlinks=False))
+                ):
+                    subfolders.append(prefix + name)
         return Listing(folder, stamps, problems)
+
+
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    if sys.platform == "win32":
+        with os.scandir(folder) as entries:
+            yield entries
+        return
+    # By descriptor, the system does not walk the whole path again for each file.
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield entries
+    finally:
+        os.close(descriptor)
 
 
 def _is_junction(status: os.stat_result) -> bool:

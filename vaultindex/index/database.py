@@ -81,9 +81,6 @@ class Database:
         with self._lock:
             self._close_idle()
 
-    def connect_read_only(self) -> sqlite3.Connection:
-        return self._open("ro")
-
     def size(self) -> int:
         return sum(file.stat().st_size for file in self._files()[:2] if file.exists())
 
@@ -153,17 +150,14 @@ class Database:
             self._idle.pop().close()
         self._idle_inode = None
 
-    def _open(self, mode: str) -> sqlite3.Connection:
-        return sqlite3.connect(
-            f"{self.path.as_uri()}?mode={mode}",
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            f"{self.path.as_uri()}?mode=rw",
             uri=True,
             timeout=BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
-
-    def _connect(self) -> sqlite3.Connection:
-        db = self._open("rw")
         try:
             db.executescript(
                 """PRAGMA synchronous = NORMAL;

@@ -1,12 +1,10 @@
 """The query_sql tool: one read-only statement on the index, within limits."""
 
-import marshal
 import sqlite3
-import sys
 from typing import Any
 
 from vaultindex.errors import VaultError
-from vaultindex.notes import sql_process
+from vaultindex.notes import sql_client, sql_process
 from vaultindex.tools.call import current_call, remark
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
@@ -45,14 +43,13 @@ def query_sql(
     window = Window(offset, limit)
     window.budget = window.budget or (CLIENT_CEILING if current_call().budget else COMMAND_CEILING)
     request = (
-        f"{vault.index_path.as_uri()}?mode=ro",
         sql,
         min(offset, _MOST_ROWS),
         min(window.rows_needed(smallest_item=6), _MOST_ROWS),
         window.budget,
         MEMORY_MB * 1024 * 1024,
     )
-    answer = vault.read(lambda _: _ask(request))
+    answer = vault.read(lambda _: _ask(f"{vault.index_path.as_uri()}?mode=ro", request))
     if not answer["names"]:
         raise VaultError(f"There is no SELECT to run. The views are {_VIEWS}.")
     names = _distinct(answer["names"])
@@ -63,24 +60,8 @@ def query_sql(
     return page
 
 
-def _ask(request: tuple[str | int, ...]) -> dict[str, Any]:
-    import subprocess
-
-    try:
-        process = subprocess.run(
-            [sys.executable, "-I", "-S", sql_process.__file__],
-            input=marshal.dumps((SECONDS, request)),
-            capture_output=True,
-            timeout=SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise VaultError(
-            f"The statement was stopped at the time limit of {SECONDS:g} s. Narrow it."
-        ) from None
-    if process.returncode:
-        raise VaultError(f"The statement's process ended with status {process.returncode}.")
-    answer: dict[str, Any] = marshal.loads(process.stdout)
+def _ask(uri: str, request: tuple[str | int, ...]) -> dict[str, Any]:
+    answer = sql_client.ask(SECONDS, uri, request)
     if "error" in answer:
         raise _explained(answer["error"], answer["code"])
     return answer

@@ -1,4 +1,4 @@
-"""Run one untrusted statement. A program of its own, which imports nothing of the package.
+"""Run untrusted statements. A program of its own, which imports nothing of the package.
 
 SQLite cannot interrupt a function such as trim() or snippet(), and its heap limit holds for a
 whole process. So only a separate process can be held to a time and to an amount of memory.
@@ -8,9 +8,11 @@ import faulthandler
 import marshal
 import sqlite3
 import sys
+from contextlib import closing
 from itertools import islice
 
 CUT = "…[cut]"
+IDLE_SECONDS = 10
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE)
 _FUNCTIONS_REFUSED = ("load_extension", "fts3_tokenizer")
@@ -45,9 +47,10 @@ class Guard:
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-def run(uri: str, sql: str, offset: int, count: int, room: int, memory: int) -> dict[str, object]:
+def run(
+    db: sqlite3.Connection, sql: str, offset: int, count: int, room: int, memory: int
+) -> dict[str, object]:
     """Up to `count` rows, stopping one row after they have filled `room` characters."""
-    db = sqlite3.connect(uri, uri=True, isolation_level=None)
     db.text_factory = lambda utf8: utf8.decode(errors="replace")
     db.executescript(
         f"""PRAGMA hard_heap_limit = {memory}; PRAGMA temp_store = MEMORY; PRAGMA query_only = ON;
@@ -95,16 +98,22 @@ def _shortened(values: list[object], room: int) -> list[object]:
 
 
 def main() -> None:
-    seconds, request = marshal.loads(sys.stdin.buffer.read())
-    # The caller enforces the time. This ends the process if the caller itself was killed.
-    faulthandler.dump_traceback_later(seconds + 1, exit=True)
-    try:
-        answer = run(*request)
-    except (sqlite3.Error, ValueError) as error:
-        answer = {"error": str(error), "code": getattr(error, "sqlite_errorcode", 0)}
-    except MemoryError:
-        answer = {"error": "out of memory", "code": sqlite3.SQLITE_NOMEM}
-    sys.stdout.buffer.write(marshal.dumps(answer))
+    """Answer requests until stdin ends, a statement takes too long, or none comes for a while."""
+    while True:
+        # Its timer needs no GIL and no signals, so it ends the process whatever SQLite is doing.
+        faulthandler.dump_traceback_later(IDLE_SECONDS, exit=True)
+        seconds, uri, request = marshal.load(sys.stdin.buffer)
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        try:
+            with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
+                answer = run(db, *request)
+        except (sqlite3.Error, ValueError) as error:
+            answer = {"error": str(error), "code": getattr(error, "sqlite_errorcode", 0)}
+        except MemoryError:
+            answer = {"error": "out of memory", "code": sqlite3.SQLITE_NOMEM}
+        faulthandler.cancel_dump_traceback_later()
+        marshal.dump(marshal.dumps(answer), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

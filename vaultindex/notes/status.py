@@ -10,8 +10,9 @@ from vaultindex.vault import Vault
 
 def counts(db: sqlite3.Connection) -> list[int]:
     """Of notes, tasks and problems."""
-    views = ("notes", "tasks", "problems")
-    return [db.execute(f"SELECT count(*) FROM {view}").fetchone()[0] for view in views]
+    # The `tasks` view would look up each task's path.
+    sources = ("notes", "task_lines WHERE counted", "problems")
+    return [db.execute(f"SELECT count(*) FROM {source}").fetchone()[0] for source in sources]
 
 
 @tool("sql")

@@ -40,13 +40,15 @@ def make_server(catalog: Catalog) -> Server[Any]:
         return await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
 
     teaches_habits = "capture_work_session" in catalog.tools
-    return Server(
+    server = Server(
         "vaultindex",
         version=__version__,
         instructions=f"{_INSTRUCTIONS}\n\n{HABITS}" if teaches_habits else _INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    server.middleware.clear()  # It only traces calls for OpenTelemetry.
+    return server
 
 
 def _describe(catalog: Catalog, name: str) -> types.Tool:

@@ -51,8 +51,9 @@ class _Replies:
 
 def serve_stdio(server: Server[Any]) -> None:
     async def serve(wire: BinaryIO) -> None:
-        async with stdio_server(cast(Any, _requests()), cast(Any, _Replies(wire))) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        stdin, stdout = cast(Any, _requests()), cast(Any, _Replies(wire))
+        async with stdio_server(stdin, stdout) as (requests, replies):
+            await server.run(requests, replies, server.create_initialization_options())
 
     # Being killed loses nothing, and needs no traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
