@@ -193,16 +193,18 @@ def test_each_block_of_the_plugins_demo_vault_is_answered_or_explained(real_vaul
     vault = open_vault(real_vault("tasks-demo"))
     vault.watch("test")
     block = re.compile(r"^[> \t]*(`{3,}|~{3,})tasks *\n.*?^[> \t]*\1", re.S | re.M)
-    answered, faulty_notes = 0, set()
+    blocks, answered, faulty_notes = 0, 0, set()
     for note in vault.root.rglob("*.md"):
         for match in block.finditer(note.read_text("utf-8")):
             path = note.relative_to(vault.root).as_posix()
+            blocks += 1
             try:
                 found(vault, match[0], queryFilePath=path, responseLimit=1)
                 answered += 1
             except VaultError as error:
                 if "JavaScript is not run" not in str(error):
                     faulty_notes.add(note.stem)
+    assert blocks == 280 + 4 + 18  # In backticks, in callouts, and in tildes.
     assert answered > 180
     # These show the plugin's error messages, or are templates.
     assert faulty_notes == {
@@ -222,3 +224,12 @@ def test_every_example_in_the_manual_runs(vault):
     assert len(examples) > 80
     for example in examples + re.findall("```tasks.*?```", manual, re.S):
         found(vault, example)
+
+
+@pytest.mark.parametrize("name", ["2026-03-20", "2026-03-20 Meeting", "Sync (2026-03-20) 2"])
+def test_a_notes_name_stands_for_the_date_in_it(vault, name):
+    for part in ("filename", "filenameWithoutExtension"):
+        query = f"due on or after {{{{query.file.{part}}}}}\ndue before 2026-03-25"
+        assert list(found(vault, query, queryFilePath=f"Log/{name}.md")) == ["kim"]
+    with pytest.raises(VaultError, match="Cannot read the date"):
+        found(vault, "due not {{query.file.filename}}", queryFilePath=f"{name}.md")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support import call
 from vaultindex.errors import VaultError
-from vaultindex.tasks.query import runner
+from vaultindex.tasks.query import filter_parser, runner
 from vaultindex.tasks.query.js_regex import compile_literal
 
 # Task number n has the tag of each bit of n.
@@ -181,3 +181,12 @@ def test_any_query_is_answered_or_refused(vault):
             assert numbers(vault, gap.join(chosen)) <= EVERY
 
     check()
+
+
+def test_compiling_regexes_counts_towards_the_time_limit(vault, monkeypatch):
+    clock = iter(range(0, 1000, 2))  # Each one takes two seconds.
+    monkeypatch.setattr(filter_parser, "monotonic", lambda: next(clock))
+    lines = [f"description regex does not match /x{n}/" for n in range(9)]
+    assert numbers(vault, "\n".join(lines[:1] * 9)) == EVERY
+    with pytest.raises(VaultError, match=r"^Query line 4, .*compiling.*limit of 5 s"):
+        numbers(vault, "\n".join(lines))

@@ -172,8 +172,11 @@ class _Request:
         return scopes
 
     def _search(self, scope: Scope, skip: int, count: int) -> _Found:
-        parser = FilterParser(self.today, scope.vault.settings().tasks, self.meta_falls_back)
-        query = self._parsed(scope.vault, parser)
+        vault = scope.vault
+        file = _query_file(vault, self.query_file, self.sweep) if self.query_file else None
+        name = file.parts()["query.file.filenameWithoutExtension"] if file else ""
+        parser = FilterParser(self.today, vault.settings().tasks, self.meta_falls_back, name)
+        query = self._parsed(parser, file)
         fields = self._fields(grouped=bool(query.groups))
 
         def work(db: sqlite3.Connection) -> _Found:
@@ -196,21 +199,16 @@ class _Request:
                 total = runner.rows(select.total())[0][0]
             return _Found([as_task(fields, row) for row in rows], total)
 
-        return scope.vault.read(work, self.sweep)
+        return vault.read(work, self.sweep)
 
-    def _parsed(self, vault: Vault, parser: FilterParser) -> Query:
+    def _parsed(self, parser: FilterParser, file: QueryFile | None) -> Query:
         if self.query is None:
             return Query(self.today)
-        file = _query_file(vault, self.query_file, self.sweep) if self.query_file else None
         query = parse_query(statements(self.query, parser.settings, file), parser)
         if query.explain:
-            global_filter = parser.settings.global_filter if self.global_filter else ""
-            lines = [f"Only lines with the global filter {quoted(global_filter)}."] * bool(
-                global_filter
-            )
-            lines += (
-                f"{line.place}, {quoted(line.text)}: {reading}" for line, reading in query.readings
-            )
+            lines = [f"{line.place}, {quoted(line.text)}: {how}" for line, how in query.readings]
+            if self.global_filter and (global_filter := parser.settings.global_filter):
+                lines.insert(0, f"Only lines with the global filter {quoted(global_filter)}.")
             remark("\n".join(lines))
         return query
 

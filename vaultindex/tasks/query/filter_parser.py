@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
+from time import monotonic
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -18,13 +19,14 @@ from vaultindex.markdown.task_settings import STATUS_TYPES, TaskSettings
 from vaultindex.tasks.query import filters
 from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, TEXTS, Days, Filter, combine, negate
-from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, quoted
+from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, TIME_LIMIT, quoted
 from vaultindex.tools.call import remark
 
 if TYPE_CHECKING:
     from regex import Pattern
 
 _NOT_DONE = filters.status_in("IN_PROGRESS", "TODO", "ON_HOLD")
+_ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _PROPERTY_OPERATORS = {
     "is not": "!=",
     "is": "=",
@@ -80,8 +82,11 @@ class FilterParser:
     today: date
     settings: TaskSettings
     meta_falls_back: bool = True
+    note_name: str = ""
+    """Of the note that holds the query, without `.md`."""
     regexes: dict[str, "Pattern[str]"] = field(default_factory=dict)
     """Those met so far, by their text."""
+    seconds_compiling: float = 0
     names_non_tasks: bool = False
 
     def parse(self, line: str) -> Filter:
@@ -132,11 +137,9 @@ class FilterParser:
         name = "tags" if name.lower() == "tag" else name.lower()
         is_regex, negated = "regex" in operator.lower(), "not" in operator.lower()
         if is_regex:
-            from vaultindex.tasks.query.js_regex import compile_literal
-
             value = normalize("NFC", value.lstrip())
             if value not in self.regexes:
-                self.regexes[value] = compile_literal(value)
+                self.regexes[value] = self._compiled(value)
             found = filters.matches(name, value).read_as(f"{name} matches the regex {value}")
         else:
             # Text pasted from a web page may have no-break spaces where its author typed spaces.
@@ -157,6 +160,19 @@ class FilterParser:
             found = filters.in_notes(found, narrow=value.endswith(".md") and len(value) > 3)
         return _negated(found, negated)
 
+    def _compiled(self, literal: str) -> "Pattern[str]":
+        from vaultindex.tasks.query.js_regex import compile_literal
+
+        if self.seconds_compiling > TIME_LIMIT:
+            raise VaultError(
+                f"compiling the regular expressions up to here ran past the limit of "
+                f"{TIME_LIMIT:g} s. Use fewer."
+            )
+        started = monotonic()
+        pattern = compile_literal(literal)
+        self.seconds_compiling += monotonic() - started
+        return pattern
+
     def _folder_is(self, folder: str) -> Filter:
         folder = _unquoted(folder).strip("/") + "/"
         return filters.in_notes(TEXTS["folder"].equals(folder).read_as(f"folder is {folder}"))
@@ -167,6 +183,10 @@ class FilterParser:
     def _days(self, condition: str) -> Days:
         if "<%" in condition:
             raise VaultError("this is template text that was never filled in. Write a date.")
+        # A placeholder gives the note's whole name, of which the plugin reads only the date.
+        if len(days := _ISO_DAY.findall(self.note_name)) == 1:
+            condition = condition.replace(f"{self.note_name}.md", days[0])
+            condition = condition.replace(self.note_name, days[0])
         return Days.of(*parse_date_condition(condition, self.today))
 
     def _date(self, name: str, condition: str) -> Filter:

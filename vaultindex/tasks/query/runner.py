@@ -17,9 +17,9 @@ from vaultindex.markdown.folding import fold_case
 from vaultindex.tasks.query.compiler import Sql
 from vaultindex.tasks.query.filter_parser import FilterParser
 from vaultindex.tasks.query.parser import Query
+from vaultindex.tasks.query.source import TIME_LIMIT
 from vaultindex.tools.call import to_json
 
-TIME_LIMIT = 5.0
 _STEPS = 10_000
 """Of SQLite's, between looks at the clock: about a tenth of a millisecond."""
 _CHEAP_LOOKS = 2
@@ -40,6 +40,7 @@ class Runner:
         self.db = db
         self.query = query
         self.regexes = parser.regexes
+        self.seconds = TIME_LIMIT - parser.seconds_compiling
         self.deadline = 0.0
         self.last_regex = ""
         self.sort_key = lru_cache(maxsize=50_000)(sort_key)
@@ -58,7 +59,7 @@ class Runner:
         }
 
     def rows(self, sql: Sql) -> list[Any]:
-        self.deadline = monotonic() + TIME_LIMIT
+        self.deadline = monotonic() + self.seconds
         try:
             # The first step does all the searching. Reading a long answer out is not timed.
             with self._running(sql, lambda: monotonic() > self.deadline) as cursor:

@@ -12,6 +12,8 @@ from vaultindex.markdown.task_settings import DEFAULT_PRESETS, TaskSettings
 from vaultindex.tools.call import to_json
 
 MAX_QUERY_BYTES = 64 * 1024
+TIME_LIMIT = 5.0
+"""In seconds, for compiling a query's regular expressions and running it."""
 _MAX_NESTING = 100
 
 NEEDS_JAVASCRIPT = (
