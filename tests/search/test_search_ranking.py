@@ -218,3 +218,12 @@ def test_quality_on_the_help_vault_in_four_languages(real_vault, open_vault, pyt
         recall, mrr = summary(ask(open_vault(root / language), read_jsonl(file)))
         assert recall >= 0.86, language
         assert mrr >= 0.79, language
+
+
+def test_a_word_as_typed_beats_its_other_forms(make_vault):
+    others = {f"{n}.md": f"# Dark mode\nA mode. {FILLER}" for n in range(40)}
+    vault = make_vault({**others, "z.md": f"{FILLER} It has two modes, and more modes."})
+    assert paths(vault, "modes")[0] == "z.md"
+    assert "z.md" not in paths(vault, "mode")
+    pages = [path for at in range(0, 50, 10) for path in paths(vault, "modes", offset=at)]
+    assert sorted(pages) == sorted([*others, "z.md"])

@@ -11,10 +11,12 @@ from vaultindex.search.stems import likely_unfinished
 from vaultindex.search.syntax import LONGEST_PHRASE, Query, is_shouted, parts_of
 from vaultindex.search.terms import Term, expression, phrase
 from vaultindex.search.vocabulary import COMMON
+from vaultindex.tools.call import to_json
 
 _MOST_ROWS = 2**62
 _MOST_LITERALS = 8
 _FEW = 100
+_MOST_SCANNED = 1000
 _EDGE = "[^0-9A-Za-z]"
 # As the table's `rank`, which is slower to sort by.
 _BM25 = "bm25(notes_fts, 1, 0, 10, 3, 4, 1, 1)"
@@ -62,6 +64,16 @@ class Candidates:
         if len(found) >= count:
             found += self._named(count)
         return list(dict.fromkeys(found))
+
+    def with_word(self, word: str, count: int) -> list[int]:
+        """The best notes that have the only term as it was typed. This reads their text."""
+        best = self._notes(Circle(self._terms[0].match), _MOST_SCANNED)
+        has_word, params = _has_text(word)
+        return self._ids(
+            f"""SELECT value FROM json_each(?) CROSS JOIN notes_fts ON notes_fts.rowid = value
+                WHERE {has_word} LIMIT ?""",
+            [to_json(best), *params, count],
+        )
 
     def rest(self, needed: int) -> Iterator[int]:
         """After `best`: the other matches, from the innermost circle out. Some repeat."""

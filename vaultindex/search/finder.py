@@ -77,6 +77,11 @@ class _Search:
         count = READ_FOR_SEVERAL if len(self._sought.terms) > 1 else READ_FOR_A_WORD
         best = self._candidates.best(count, needed)
         notes = [Reading(self._db, note, self._sought) for note in best]
+        word = self._sought.lone_word
+        if word and len(notes) >= count > 2 * sum(note.has_as_typed(word) for note in notes):
+            # Other forms of the word have crowded it out.
+            more = (note for note in self._candidates.with_word(word, count) if note not in best)
+            notes += [Reading(self._db, note, self._sought) for note in more]
         scored = [(note, score(note, self._sought, self._totals.usual_size)) for note in notes]
         return sorted(scored, key=lambda pair: (-pair[1], pair[0].path))
 

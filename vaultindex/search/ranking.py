@@ -23,6 +23,8 @@ PASSAGE, PASSAGE_WIDTH = 0.9, 300
 NEIGHBOURS, NEIGHBOUR_DISTANCE = 1.0, 30
 EXACT = 20
 """More than all else, for the exact text if it has symbols or is long. Less for a few words."""
+AS_TYPED = 2.0
+"""A factor for having a query's only word in that very form: `modes`, and not just "mode"."""
 ALL_TERMS, FEW_TERMS = 1.5, 3
 """A factor for having each of a few terms. Of many, long notes have them all by chance."""
 
@@ -45,6 +47,8 @@ def score(note: Reading, sought: Sought, usual_size: float) -> float:
     if 1 < len(terms) <= FEW_TERMS:
         found = {term for _, _, term, worth in note.occurrences + in_labels if worth > RESEMBLANCE}
         total *= ALL_TERMS if len(found) == len(terms) else 1
+    if note.has_as_typed(sought.lone_word):
+        total *= AS_TYPED
     return total + _exactness(note, sought) if sought.exact else total
 
 

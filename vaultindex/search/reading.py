@@ -29,6 +29,9 @@ class Reading:
         self.first_line = body.count(b"\n", 0, offset) + 1
         self.occurrences = self.text.occurrences(sought.terms)
 
+    def has_as_typed(self, word: str) -> bool:
+        return self.text.find(word) >= 0 or self.labels.find(word) >= 0
+
 
 def _best_part(body: bytes, sought: Sought) -> tuple[int, Text]:
     best_merit, best = -1.0, (0, Text(b""))

@@ -33,6 +33,12 @@ class Sought(NamedTuple):
             exact = comparable(exact) if is_literal or extra_words else ""
         return cls(terms, exact, extra_words, is_literal)
 
+    @property
+    def lone_word(self) -> str:
+        """A query of one plain word, which the index cannot tell from its other forms; or ""."""
+        is_lone = len(self.terms) == 1 and not (self.exact or self.terms[0].is_prefix)
+        return self.terms[0].text if is_lone else ""
+
 
 class Text:
     """A text, and its folded copy. Positions are those of the copy."""
