@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vaultindex.errors import VaultError
-from vaultindex.markdown.dates import parse_date, parse_date_condition, parse_date_range, read_today
+from vaultindex.markdown.dates import parse_date, parse_date_condition, read_today
 
 WEDNESDAY = date(2026, 3, 18)
 
@@ -65,7 +65,7 @@ RANGES = {
 @pytest.mark.parametrize(("expected", "texts"), RANGES.items())
 def test_ranges(expected, texts):
     for text in texts.split("|"):
-        assert parse_date_range(text, WEDNESDAY) == tuple(map(day, expected.split())), text
+        assert parse_date_condition(text, WEDNESDAY) == ("on", *map(day, expected.split())), text
 
 
 @pytest.mark.parametrize(

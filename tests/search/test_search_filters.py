@@ -36,6 +36,8 @@ CONDITIONS = [
     ("due > 2026-03-01", "b"),
     ("due > 2026-03-01 08:00", "ab"),
     ("due = 2026-04", "b"),
+    ("due > 100 years ago", "abd"),
+    ("due < 'in 100 years'", "abd"),
     ("who = sam", "ab"),
     ("who = [[Sam]]", "ab"),
     ("who = [[people/sam]]", "a"),

@@ -1,13 +1,12 @@
 """A condition on a frontmatter property, as SQL. The value asked for decides how to compare."""
 
 import re
+from contextlib import suppress
+from datetime import date
 
 from vaultindex.errors import VaultError
+from vaultindex.index.clauses import Clause
 from vaultindex.markdown.folding import fold_case
-
-OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "includes", "exists")
-
-Clause = tuple[str, list[object]]
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[t ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?")
@@ -28,10 +27,9 @@ _AS_DATE = "replace(ltrim(value_folded, '['), ' ', 't')"
 def property_clause(name: str, operator: str, value: str = "") -> Clause:
     """A SELECT of the `file_id`s whose property, or any item of it, meets the condition.
 
+    `operator` is one of = != < <= > >= includes exists.
     `!=` is the opposite of `=`, so it also gives the notes that lack the property.
     """
-    if operator not in OPERATORS:
-        raise VaultError(f'Unknown comparison "{operator}". Use one of: {", ".join(OPERATORS)}.')
     if operator == "!=":
         equal, params = property_clause(name, "=", value)
         return f"SELECT id AS file_id FROM files WHERE is_note AND id NOT IN ({equal})", params
@@ -42,6 +40,21 @@ def property_clause(name: str, operator: str, value: str = "") -> Clause:
         " UNION ALL ".join(select + test for test, _ in tests),
         [param for _, params in tests for param in (key, *params)],
     )
+
+
+def unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
+
+
+def with_day_resolved(operator: str, value: str, today: date) -> str:
+    """In a test of order, "tomorrow" or "in 2 weeks" is that day rather than text."""
+    if operator[0] in "<>" and re.search(r"[^\W\d_]", value) and not re.match(r"\d{4}-", value):
+        from vaultindex.markdown.dates import parse_date
+
+        with suppress(VaultError):
+            return parse_date(value, today).isoformat()
+    return value
 
 
 def _tests(operator: str, value: str) -> list[Clause]:

@@ -100,11 +100,6 @@ def parse_date(text: str, today: date, forward: bool = False) -> date:
     return _read(text, lambda words: _day(words, today, forward), examples)
 
 
-def parse_date_range(text: str, today: date) -> Range:
-    """The first and last day. A single day is a range of one."""
-    return _read(text, lambda words: _range(words, today), _RANGE_EXAMPLES)
-
-
 def parse_date_condition(text: str, today: date) -> tuple[Comparison, date, date]:
     """All that follows the field's name in a filter: "on or before next week", "in 3 days"."""
 

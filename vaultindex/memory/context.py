@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.queries import UNFINISHED, Filter, TaskIndex, read_tasks
 from vaultindex.errors import VaultError
+from vaultindex.index.clauses import at_or_under
 from vaultindex.markdown.folding import fold_case
 from vaultindex.markdown.lines import with_lf
+from vaultindex.markdown.task_settings import STATUS_TYPES
 from vaultindex.memory.projects import DECISIONS, SESSIONS, STATE, Project
 from vaultindex.tools.call import current_call, remark, to_json
 from vaultindex.tools.shortening import fitting, json_length
@@ -28,14 +30,14 @@ _NEWEST_NOTES = """
 SELECT iif(name GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*', substr(name, 1, 10),
            date(modified, 'unixepoch', 'localtime')) AS day,
        coalesce(modified, 0), path, title
-FROM files WHERE path_key > ?1 || '/' AND path_key < ?1 || '0' AND +is_note
-ORDER BY day DESC, modified DESC, id DESC LIMIT ?2
+FROM files WHERE {within} AND +is_note
+ORDER BY day DESC, modified DESC, id DESC LIMIT ?
 """
-_OPEN_CHECKBOXES = """
+_OPEN_CHECKBOXES = f"""
 SELECT path || ':' || line AS id, description, markdown AS originalMarkdown
 FROM task_notes CROSS JOIN task_lines USING (file_id)
-WHERE path > ?1 || '/' AND path < ?1 || '0' AND +status <= 2
-ORDER BY path DESC, line LIMIT ?2
+WHERE {{within}} AND +status < {STATUS_TYPES.index("DONE")}
+ORDER BY path DESC, line LIMIT ?
 """
 
 
@@ -103,7 +105,8 @@ def project_context(
 
 
 def _newest(db: Connection, project: Project, subfolder: str, count: int) -> list[_Note]:
-    rows = db.execute(_NEWEST_NOTES, (fold_case(f"{project.folder}/{subfolder}"), count))
+    within, params = at_or_under("path_key", fold_case(f"{project.folder}/{subfolder}"))
+    rows = db.execute(_NEWEST_NOTES.format(within=within), (*params, count))
     is_session = subfolder == SESSIONS
     return [
         _Note(day or "", time, path, title or "", is_session) for day, time, path, title in rows
@@ -119,7 +122,8 @@ def _state_path(db: Connection, project: Project) -> str | None:
 
 
 def _open_checkboxes(db: Connection, project: Project, limit: int) -> list[dict[str, object]]:
-    rows = db.execute(_OPEN_CHECKBOXES, (project.folder, limit))
+    within, params = at_or_under("path", project.folder)
+    rows = db.execute(_OPEN_CHECKBOXES.format(within=within), (*params, limit))
     names = [column[0] for column in rows.description]
     return [dict(zip(names, row, strict=True)) for row in rows]
 

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from vaultindex.index.clauses import Clause
 from vaultindex.index.link_rows import name_key
-from vaultindex.index.property_filter import Clause
 from vaultindex.index.search_rows import GAP, spaced
 from vaultindex.search.stems import likely_unfinished
 from vaultindex.search.syntax import LONGEST_PHRASE, Query, is_shouted, parts_of
@@ -13,7 +13,6 @@ from vaultindex.search.terms import Term, expression, phrase
 from vaultindex.search.vocabulary import COMMON
 from vaultindex.tools.call import to_json
 
-_MOST_ROWS = 2**62
 _MOST_LITERALS = 8
 _FEW = 100
 _MOST_SCANNED = 1000
@@ -46,7 +45,7 @@ class Candidates:
         where, params = _all_of([("is_note", []), *self._filters])
         return self._ids(
             f"SELECT id FROM files WHERE {where} ORDER BY modified DESC, id DESC LIMIT ? OFFSET ?",
-            [*params, min(count, _MOST_ROWS), min(offset, _MOST_ROWS)],
+            [*params, count, offset],
         )
 
     def best(self, count: int, needed: int) -> list[int]:
@@ -110,7 +109,7 @@ class Candidates:
         order = f"{_BM25}, 1" if circle.match or self._required else "1"
         return self._ids(
             f"SELECT notes_fts.rowid FROM notes_fts {files} WHERE {where} ORDER BY {order} LIMIT ?",
-            [*params, min(count, _MOST_ROWS)],
+            [*params, count],
         )
 
     def _named(self, count: int) -> list[int]:

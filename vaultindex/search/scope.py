@@ -8,7 +8,8 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
-from vaultindex.index.property_filter import Clause, property_clause
+from vaultindex.index.clauses import Clause, at_or_under
+from vaultindex.index.property_filter import property_clause, unquoted, with_day_resolved
 from vaultindex.markdown.folding import fold_case
 from vaultindex.tools.call import remark
 
@@ -32,18 +33,16 @@ def conditions(db: sqlite3.Connection, folder: str, filters: Filters, few: bool)
         raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
     found = [*(_tag(tag, few) for tag in filters.tags), *map(_property, filters.properties)]
     if folder := fold_case(folder).strip("/"):
-        found.append(("path_key > ? AND path_key < ?", [f"{folder}/", f"{folder}0"]))
+        found.append(at_or_under("path_key", folder))
     if filters.modified_after:
         found.append(("modified >= ?", [_moment(filters.modified_after)]))
     return found + list(_not_excluded(db, filters.excluded_files))
 
 
 def _tag(tag: str, few: bool) -> Clause:
-    name = fold_case(tag).strip().lstrip("#").rstrip("/")
-    tagged = """SELECT file_id FROM note_tags
-                WHERE tag_folded >= ? AND tag_folded < ? AND instr(tag_folded || '/', ?) = 1"""
-    sql = f"EXISTS ({tagged} AND file_id = id)" if few else f"id IN ({tagged})"
-    return sql, [name, f"{name}0", f"{name}/"]
+    within, params = at_or_under("tag_folded", fold_case(tag).strip().lstrip("#").rstrip("/"))
+    tagged = f"SELECT file_id FROM note_tags WHERE {within}"
+    return f"EXISTS ({tagged} AND file_id = id)" if few else f"id IN ({tagged})", params
 
 
 def _property(condition: str) -> Clause:
@@ -54,16 +53,10 @@ def _property(condition: str) -> Clause:
             '= != < <= > >= includes, and VALUE, as in "rating >= 4"; or "NAME exists".'
         )
     operator = comparison[0].strip().lower()
-    name, value = condition[: comparison.start()], condition[comparison.end() :]
-    sql, params = property_clause(
-        _unquoted(name), _SYNONYMS.get(operator, operator), _unquoted(value)
-    )
+    operator = _SYNONYMS.get(operator, operator)
+    name, value = map(unquoted, (condition[: comparison.start()], condition[comparison.end() :]))
+    sql, params = property_clause(name, operator, with_day_resolved(operator, value, date.today()))
     return f"id IN ({sql})", params
-
-
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
 def _moment(text: str) -> float:

@@ -36,7 +36,7 @@ def _folder(vault: Vault, folder: str) -> str:
     if folder.strip() in ("", "/", "."):
         return ""
     located = vault.locate(folder)
-    if not (vault.root / located).is_dir():
+    if not (vault.root / located).exists():
         remark(f'The vault has no folder "{folder[:200]}".')
     return located
 

@@ -14,7 +14,7 @@ from vaultindex.markdown.task_settings import STATUS_TYPES
 from vaultindex.tasks.query.compiler import GROUP_NAMES, compile_listing, compile_query
 from vaultindex.tasks.query.filter_parser import FilterParser
 from vaultindex.tasks.query.filters import Filter, note_dates, status_in
-from vaultindex.tasks.query.parser import NO_LIMIT, Query, parse_query
+from vaultindex.tasks.query.parser import Query, parse_query
 from vaultindex.tasks.query.runner import Runner
 from vaultindex.tasks.query.source import QueryFile, quoted, statements
 from vaultindex.tasks.results import Task, as_markdown, as_task, task_fields
@@ -139,8 +139,7 @@ class _Request:
     def answer(self, vaults: Sequence[Vault], window: Window, shape: Format) -> list[Task] | str:
         tasks: list[Task] = []
         totals = []
-        skip = min(window.offset, NO_LIMIT)
-        needed = min(window.rows_needed(_SHORTEST[shape]), NO_LIMIT)
+        skip, needed = window.offset, window.rows_needed(_SHORTEST[shape])
         for scope in self._scopes(vaults):
             count = needed if needed < 0 else needed - len(tasks)
             try:

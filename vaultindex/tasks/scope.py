@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vaultindex.index.clauses import at_or_under
 from vaultindex.tasks.query.filters import TEXTS, Filter, all_of, combine, in_notes, negate
 from vaultindex.tools.call import remark
 from vaultindex.vault import Vault
@@ -38,11 +39,8 @@ class Scope:
         return Filter(f"t.file_id IN ({notes})", within.parameters, narrow=not many)
 
     def _within(self, column: str) -> Filter:
-        # "0" follows "/". The outer range lets an index find both a note and a folder's notes.
-        return Filter(
-            f"{column} >= ? AND {column} < ? AND ({column} = ? OR {column} > ?)",
-            (self.path, f"{self.path}0", self.path, f"{self.path}/"),
-        )
+        clause, parameters = at_or_under(column, self.path)
+        return Filter(clause, tuple(parameters))
 
     def _first_files(self, db: sqlite3.Connection, count: int, tests: list[Filter]) -> list[Filter]:
         where = all_of([*tests, self._within("f.path")] if self.path else tests)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vaultindex.tasks.query import ordering
 from vaultindex.tasks.query.filters import ANY_DUE_DAY, Filter, all_of
 from vaultindex.tasks.query.ordering import Key
-from vaultindex.tasks.query.parser import NO_LIMIT, Query
+from vaultindex.tasks.query.parser import Query
 
 GROUP_NAMES = "page.names"
 
@@ -58,7 +58,7 @@ class Select(NamedTuple):
             return self.source
         last = f"SELECT {key.sql} {text} ORDER BY {key} LIMIT 1 OFFSET ?"
         test = f"coalesce(({key.sql}) {'>=' if key.descending else '<='} ({last}), 1)"
-        return Sql(f"{text} AND {test}", (*parameters, *parameters, min(places, NO_LIMIT)))
+        return Sql(f"{text} AND {test}", (*parameters, *parameters, places))
 
     def total(self) -> Sql:
         limit = -1 if self.limit is None else self.limit

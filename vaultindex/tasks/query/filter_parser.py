@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from vaultindex.errors import VaultError
-from vaultindex.index.property_filter import property_clause
+from vaultindex.index.property_filter import property_clause, unquoted, with_day_resolved
 from vaultindex.index.task_rows import DATE_BITS, PRIORITY_ORDER
-from vaultindex.markdown.dates import parse_date, parse_date_condition
+from vaultindex.markdown.dates import parse_date_condition
 from vaultindex.markdown.folding import fold_case
 from vaultindex.markdown.task_settings import STATUS_TYPES, TaskSettings
 from vaultindex.tasks.query import filters
@@ -112,7 +112,7 @@ class FilterParser:
         return replace(combine("AND", [_NOT_DONE, late]), due_days=late.due_days)
 
     def _status_type(self, negated: str, name: str) -> Filter:
-        kind = re.sub("[ -]", "_", _unquoted(name).upper())
+        kind = re.sub("[ -]", "_", unquoted(name).upper())
         if kind not in STATUS_TYPES:
             raise VaultError(f"a status type is one of {', '.join(STATUS_TYPES)}.")
         self.names_non_tasks |= kind == "NON_TASK"
@@ -120,9 +120,9 @@ class FilterParser:
 
     def _status_name(self, negated: str, name: str) -> Filter:
         if not negated:
-            self._notice_status(lambda known: fold_case(known) == fold_case(_unquoted(name)))
-        found = TEXTS["status.name"].equals(_unquoted(name))
-        return _negated(found.read_as(f"status name is {quoted(_unquoted(name))}"), negated)
+            self._notice_status(lambda known: fold_case(known) == fold_case(unquoted(name)))
+        found = TEXTS["status.name"].equals(unquoted(name))
+        return _negated(found.read_as(f"status name is {quoted(unquoted(name))}"), negated)
 
     def _notice_status(self, is_named: Callable[[str], object]) -> None:
         statuses = self.settings.statuses.values()
@@ -174,7 +174,7 @@ class FilterParser:
         return pattern
 
     def _folder_is(self, folder: str) -> Filter:
-        folder = _unquoted(folder).strip("/") + "/"
+        folder = unquoted(folder).strip("/") + "/"
         return filters.in_notes(TEXTS["folder"].equals(folder).read_as(f"folder is {folder}"))
 
     def _has_tag(self, has: str, tag: str) -> Filter:
@@ -205,18 +205,16 @@ class FilterParser:
         return filters.in_notes(Filter(f"{value} BETWEEN ? AND ?", days.bounds(), reading))
 
     def _has_property(self, has: str, name: str) -> Filter:
-        found = _property(_unquoted(name), "exists", "", f"the note has the property {name}")
+        found = _property(unquoted(name), "exists", "", f"the note has the property {name}")
         return _negated(found, has.lower() == "no")
 
     def _property(self, name: str, words: str, value: str) -> Filter:
-        words, value = " ".join(words.lower().split()), _unquoted(value)
+        words, value = " ".join(words.lower().split()), unquoted(value)
         operator = _PROPERTY_OPERATORS[words]
-        if operator[0] in "<>" and re.search(r"[^\W\d_]", value) and not re.match(r"\d{4}-", value):
-            with suppress(VaultError):
-                value = parse_date(value, self.today).isoformat()
+        value = with_day_resolved(operator, value, self.today)
         verb = {"<": "is ", ">": "is "}.get(operator[0], "") + words.replace("does not ", "")
         reading = f"the note's property {name} {verb} {quoted(value)}"
-        return _negated(_property(_unquoted(name), operator, value, reading), "does" in words)
+        return _negated(_property(unquoted(name), operator, value, reading), "does" in words)
 
     def _function(self) -> Filter:
         raise VaultError(NEEDS_JAVASCRIPT)
@@ -229,10 +227,6 @@ def _property(name: str, operator: str, value: str, reading: str) -> Filter:
 
 def _negated(found: Filter, negated: object) -> Filter:
     return negate(found) if negated else found
-
-
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" else text
 
 
 def form(pattern: str) -> re.Pattern[str]:

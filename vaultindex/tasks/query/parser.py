@@ -15,7 +15,7 @@ from vaultindex.tasks.query.suggestions import LAYOUT_PARTS, general_advice, nea
 
 MAX_KEYS = 16
 """Keeps an ORDER BY under 64 terms, past which SQLite 3.40 can crash on a LEFT JOIN."""
-NO_LIMIT = 2**62
+_NO_LIMIT = 2**62
 
 _ORDERING = form(r"(sort|group|view columns) by (\S++)(.*)")
 _LIMIT = form(r"limit (groups )?(?:to )?([0-9]++)(?: (?:task|result|item)s?)?(?: #.*)?")
@@ -94,7 +94,7 @@ class _Parser:
         return "changes nothing in the list"
 
     def _limit(self, digits: str, per_group: bool) -> str:
-        count = int(digits or 0) if len(digits) < 18 else NO_LIMIT
+        count = int(digits or 0) if len(digits) < 18 else _NO_LIMIT
         if per_group:
             self.query.group_limit = count
             return f"at most {count} tasks in each group"

@@ -1,0 +1,12 @@
+"""Pieces of SQL with their parameters."""
+
+Clause = tuple[str, list[object]]
+
+
+def at_or_under(column: str, name: str) -> Clause:
+    """A path or a tag is `name`, or starts with `name/`."""
+    # "0" follows "/". The outer range lets an index find both.
+    return (
+        f"{column} >= ? AND {column} < ? AND ({column} = ? OR {column} >= ?)",
+        [name, f"{name}0", name, f"{name}/"],
+    )
