@@ -222,3 +222,8 @@ def test_search_keeps_to_the_project_before_the_limit(make_vault):
     assert len(call(vault, "search_memory", query="queue")) == 20
     assert len(call(vault, "search_memory", query="queue", offset=20)) == 11
     assert call(vault, "search_memory", query="queue", project="new") == []
+
+
+def test_an_item_that_has_a_bullet_gets_no_second_one():
+    items = ["- a", "* [ ] b", "-5 degrees", "*c* d"]
+    assert render_sections({"A": items}, 2) == "## A\n\n- a\n- [ ] b\n- -5 degrees\n- *c* d"

@@ -1,5 +1,6 @@
 """The text of memory notes. A caller's text stays inside its own section."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from vaultindex.markdown.folding import fold_case
@@ -8,6 +9,9 @@ from vaultindex.markdown.sections import append, contained, sections_of
 
 Content = str | Sequence[str] | None
 """Prose, or the items of a list."""
+
+# Of several lines, the first may start a list of its own.
+_OWN_BULLET = re.compile(r"\A[-*] ++(?=.+\Z)")
 
 
 def render_sections(sections: Mapping[str, Content], level: int) -> str:
@@ -53,7 +57,7 @@ def with_sections(text: str, sections: Mapping[str, Content]) -> str:
 
 def _section(title: str, content: Content, level: int) -> str:
     if not isinstance(content, str):
-        items = (contained(item.strip()) for item in content or ())
+        items = (contained(_OWN_BULLET.sub("", item.strip())) for item in content or ())
         content = "\n".join(_bullet(item) for item in items if item)
     body = contained(content, level)
     return f"{'#' * level} {title}\n\n{body}" if body else ""
