@@ -88,8 +88,9 @@ def test_the_most_filters_work(make_vault):
         {"properties": ["kept = yes"]},
     ],
 )
-def test_filters_apply_before_the_limit(make_vault, query, arguments):
-    better = {f"Café 2/word {n}.md": "word word #workshop #work-out #other" for n in range(40)}
+def test_filters_apply_before_the_limit(make_vault, long, query, arguments):
+    count = 10_000 if long else 40
+    better = {f"Café 2/word {n}.md": "word word #workshop #work-out #other" for n in range(count)}
     inside = "---\nkept: yes\n---\n#work/ops #other word " + "filler " * 200
     vault = make_vault({"Cafe\u0301/deep/a.md": inside, **better})
     assert found(vault, query=query, limit=1, **arguments) == ["Cafe\u0301/deep/a.md"]
