@@ -25,7 +25,9 @@ _SQL = "SELECT tag, count(*) AS notes FROM tags GROUP BY tag ORDER BY notes DESC
 
 @click.command()
 def demo() -> None:
-    """Watch a small temporary vault, query it, edit a note, and see the change.
+    """See it work on a small temporary vault.
+
+    It watches the vault, queries it, edits a note, and shows the change.
 
     \b
     Examples:

@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from vaultindex.catalog import Catalog
-from vaultindex.cli.options import FOLDER, json_option, open_vault, vault_option
+from vaultindex.cli.options import FOLDER, json_option, open_vault, vault_argument, vault_option
 from vaultindex.cli.progress import progress_bar
 from vaultindex.cli.running import run_tool
-from vaultindex.cli.terminal import location, plain
+from vaultindex.cli.terminal import counted, location, plain
 from vaultindex.notes.status import counts, vault_status
 from vaultindex.tools.call import Call
 
 
 @click.command()
-@click.argument("folder", metavar="[VAULT]", required=False, type=FOLDER)
+@vault_argument
 @click.option("--vault", type=FOLDER, hidden=True)
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
 def index(folder: Path | None, vault: Path | None, rebuild: bool) -> None:
@@ -36,22 +36,23 @@ def index(folder: Path | None, vault: Path | None, rebuild: bool) -> None:
     notes, tasks, problems = opened.index.database.run(counts)
     advice = " `vaultindex status` lists the problems." if problems else ""
     click.echo(
-        f"{notes:,} notes, {tasks:,} tasks, {problems:,} problems; "
-        f"{changed:,} files read in {time.monotonic() - started:.2f} s.{advice}"
+        f"{counted(notes, 'note')}, {counted(tasks, 'task')}, {counted(problems, 'problem')}; "
+        f"{counted(changed, 'file')} read in {time.monotonic() - started:.2f} s.{advice}"
     )
 
 
 @click.command()
+@vault_argument
 @vault_option
 @json_option
-def status(vault: Path | None, as_json: bool) -> None:
+def status(folder: Path | None, vault: Path | None, as_json: bool) -> None:
     """Show the counts, the watcher, and the files with problems.
 
     \b
     Examples:
       vaultindex status --vault ~/Notes
     """
-    opened = open_vault(vault)
+    opened = open_vault(folder or vault)
 
     def show(state: dict[str, Any]) -> None:
         watcher = state["watcher"]
@@ -73,15 +74,16 @@ def status(vault: Path | None, as_json: bool) -> None:
 
 
 @click.command()
+@vault_argument
 @vault_option
-def path(vault: Path | None) -> None:
+def path(folder: Path | None, vault: Path | None) -> None:
     """Print the path of the index, after bringing it up to date.
 
     \b
     Examples:
       sqlite3 "$(vaultindex path)" "SELECT count(*) FROM notes"
     """
-    opened = open_vault(vault)
+    opened = open_vault(folder or vault)
     with progress_bar() as progress, Call(on_progress=progress).active():
         opened.read(lambda db: None)
     click.echo(opened.index_path)

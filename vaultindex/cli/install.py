@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from vaultindex.cli.options import FOLDER, vault_roots, vaults_argument
+from vaultindex.cli.options import FOLDER, also_vault_option, vault_roots, vaults_argument
 from vaultindex.config import Config
 from vaultindex.errors import VaultError
 from vaultindex.install import clients
@@ -73,6 +73,7 @@ def install(
 
 @click.command()
 @vaults_argument
+@also_vault_option
 @click.option(
     "--for",
     "manager",
@@ -80,7 +81,9 @@ def install(
     help="The format. Default: this system's.",
 )
 @click.option("--poll", is_flag=True, help="Watch with --poll.")
-def service(vaults: tuple[Path, ...], manager: str | None, poll: bool) -> None:
+def service(
+    vaults: tuple[Path, ...], more: tuple[Path, ...], manager: str | None, poll: bool
+) -> None:
     """Print a login service that runs `watch`.
 
     The systemd user unit or launchd agent goes to stdout, and the steps to enable it to stderr.
@@ -94,6 +97,6 @@ def service(vaults: tuple[Path, ...], manager: str | None, poll: bool) -> None:
     if manager is None and sys.platform == "win32":
         raise VaultError("Windows has no such service. Add `vaultindex watch` to Task Scheduler.")
     manager = manager or ("launchd" if sys.platform == "darwin" else "systemd")
-    made = define_service(vault_roots(vaults), Config.from_environment(poll=poll), manager)
+    made = define_service(vault_roots(vaults + more), Config.from_environment(poll=poll), manager)
     click.echo(made.definition, nl=False)
     click.echo(made.how_to_enable, err=True)

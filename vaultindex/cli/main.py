@@ -73,7 +73,9 @@ def main() -> None:
         click.echo(error.format_message())
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "vaultindex"
-        _fail(f"{error.format_message()} See `{command} --help`.", 2)
+        message = error.format_message()
+        stop = "" if message.endswith((".", "?", "?)")) else "."
+        _fail(f"{message}{stop} See `{command} --help`.", 2)
     except click.Abort:
         sys.exit(130)
     except (VaultError, click.ClickException, OSError) as error:

@@ -20,7 +20,10 @@ vault_option = click.option(
     metavar="FOLDER",
     help="The vault. Default: OBSIDIAN_VAULT_PATH, or the nearest folder with .obsidian.",
 )
+vault_argument = click.argument("folder", metavar="[VAULT]", required=False, type=FOLDER)
 vaults_argument = click.argument("vaults", metavar="[VAULT]...", nargs=-1, type=FOLDER)
+# For the commands that take VAULT..., because the others take --vault.
+also_vault_option = click.option("--vault", "more", type=FOLDER, multiple=True, hidden=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print what the tool returns.")
 
 

@@ -1,7 +1,9 @@
 """The commands that call a tool: tasks, search, sql and call."""
 
 import json
+import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from vaultindex.cli.options import (
 from vaultindex.cli.running import run_tool
 from vaultindex.errors import VaultError
 
+_OPTION = re.compile(r"--[A-Za-z][\w-]*")
+_JSON_ADVICE = """Write them like '{"path": "Inbox.md"}'."""
 _COUNT = click.IntRange(min=0)
 offset_option = click.option("--offset", type=_COUNT, metavar="N", help="Skip the first N.")
 limit_option = click.option("--limit", type=_COUNT, metavar="N", help="Show at most N.")
@@ -68,16 +72,40 @@ def tasks(
         "offset": offset,
     }
     show = None if as_json else lambda found: print_tasks(found, opened.root, today)
-    run_tool(Catalog([opened]), query_tasks.__name__, arguments, show)
+    try:
+        run_tool(Catalog([opened]), query_tasks.__name__, arguments, show)
+    except VaultError as error:
+        is_unquoted = len(lines) > 1 and not any(" " in line for line in lines)
+        if is_unquoted and str(error).startswith("Query line"):
+            raise VaultError(
+                f"{error} Each argument is one line, so put quotes around it."
+            ) from error
+        raise
 
 
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+class _Search(click.Command):
+    """Takes -word as text, but not a mistyped --option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = [name for parameter in self.get_params(ctx) for name in parameter.opts]
+        for word in takewhile("--".__ne__, args):
+            name = word.partition("=")[0]
+            if _OPTION.fullmatch(name) and name not in known and not ctx.resilient_parsing:
+                raise click.UsageError(
+                    f"No such option '{name}'. To search for that text, put -- before it.", ctx
+                )
+        return super().parse_args(ctx, ["--help"] if args == ["-h"] else args)
+
+
+@click.command(
+    cls=_Search, context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("text", nargs=-1)
 @vault_option
 @click.option("--folder", help="Only notes in this folder.")
 @click.option("--tag", "tags", multiple=True, help="Only notes with this tag. Repeatable.")
 @click.option("--property", "properties", multiple=True, help='Such as "rating >= 4". Repeatable.')
-@click.option("--modified-after", metavar="DATE", help="Only notes changed after this day.")
+@click.option("--modified-after", metavar="DATE", help="Only notes changed on or after it.")
 @click.option("--limit", type=_COUNT, metavar="N", default=20, help="Show at most N. Default: 20.")
 @offset_option
 @json_option
@@ -90,13 +118,11 @@ def search(text: tuple[str, ...], vault: Path | None, as_json: bool, **filters: 
     Examples:
       vaultindex search why did we drop the queue
       vaultindex search '"rate limit" -draft' --folder Projects
+      vaultindex search -- --force
     """
     from vaultindex.cli.search_output import print_hits
     from vaultindex.search.tool import search_notes
 
-    # Unknown options are let through for the sake of -word.
-    if option := next((word for word in text if word[:2] == "--" and word[2:].isalpha()), None):
-        raise click.NoSuchOption(option, ctx=click.get_current_context())
     opened = open_vault(vault)
     query = " ".join(text)
     arguments = {name: list(v) or None if type(v) is tuple else v for name, v in filters.items()}
@@ -157,9 +183,9 @@ def call(tool: str | None, arguments: str, vault: Path | None) -> None:
     try:
         values = json.loads(_or_stdin(arguments))
     except (ValueError, RecursionError) as error:
-        raise VaultError(f"The arguments are not valid JSON: {error}.") from error
+        raise VaultError(f"The arguments are not valid JSON: {error}. {_JSON_ADVICE}") from error
     if not isinstance(values, dict):
-        raise VaultError('The arguments must be a JSON object, such as {"path": "Inbox.md"}.')
+        raise VaultError(f"The arguments must be a JSON object. {_JSON_ADVICE}")
     try:
         opened = open_vault(vault)
     except NoVault:

@@ -25,4 +25,5 @@ def run_tool(
     else:
         click.echo(reply.text)
     for line in "\n".join(reply.remarks).splitlines():
-        click.secho(plain(line), err=True, dim=True)
+        worded = line.replace("Continue with offset=", "Continue with --offset ") if show else line
+        click.secho(plain(worded), err=True, dim=True)

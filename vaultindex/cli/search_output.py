@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from vaultindex.cli.terminal import location, plain
+from vaultindex.cli.terminal import location, plain, wrapped
 from vaultindex.search.highlights import highlights
 
 
@@ -20,7 +20,7 @@ def print_hits(hits: Sequence[Mapping[str, Any]], query: str, root: Path) -> Non
         context = " › ".join(plain(name) for name in list(names)[1:] if name)
         click.echo(f"{place}  {click.style(context, dim=True)}" if context else place)
         if excerpt:
-            click.echo("  " + "".join(_marked(excerpt, spans)))
+            click.echo(wrapped("  " + "".join(_marked(excerpt, spans)), 2))
 
 
 def _marked(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[str]:

@@ -13,8 +13,8 @@ import click
 
 from vaultindex.catalog import Catalog, parse_groups
 from vaultindex.cli.options import (
-    FOLDER,
     NoVault,
+    also_vault_option,
     open_agent_task_folder,
     open_vaults,
     vaults_argument,
@@ -23,6 +23,7 @@ from vaultindex.config import Config, Transport
 from vaultindex.errors import VaultError
 from vaultindex.index.reconcile import Progress
 from vaultindex.server.token import bearer_token
+from vaultindex.tools.declaration import GROUPS
 from vaultindex.vault import Vault
 
 if TYPE_CHECKING:
@@ -34,8 +35,6 @@ _PROGRESS_SECONDS = 5
 poll_option = click.option(
     "--poll", is_flag=True, help="Trust no file events: check every file on each call."
 )
-# As the other commands take it.
-also_vault_option = click.option("--vault", "more", type=FOLDER, multiple=True, hidden=True)
 
 
 @click.command()
@@ -66,7 +65,13 @@ def watch(vaults: tuple[Path, ...], more: tuple[Path, ...], poll: bool) -> None:
                 )
         while True:
             time.sleep(3600)
+    click.get_current_context().close()  # So that no watcher logs after the last line.
     log.info("stopped")
+
+
+def _group_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    earlier, comma, start = typed.rpartition(",")
+    return [earlier + comma + name for name in (*GROUPS, "all") if name.startswith(start)]
 
 
 @click.command()
@@ -76,6 +81,7 @@ def watch(vaults: tuple[Path, ...], more: tuple[Path, ...], poll: bool) -> None:
     "--tools",
     default="default",
     metavar="GROUPS",
+    shell_complete=_group_names,
     help="From tasks, agents, memory, notes, sql and edit, or all. Default: all but edit.",
 )
 @click.option("--read-only", is_flag=True, help="Leave out every tool that writes.")

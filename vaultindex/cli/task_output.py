@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from vaultindex.cli.terminal import location, plain
+from vaultindex.cli.terminal import counted, location, plain, wrapped
 from vaultindex.markdown.dates import read_today
 from vaultindex.markdown.task_settings import real_date
 from vaultindex.tasks.results import Task, under_headings
@@ -34,11 +34,12 @@ def print_tasks(tasks: Sequence[Task], root: Path, today: str | None) -> None:
             lines.append("  " * level + click.style(title, bold=True))
         place = location(root, task["filePath"], task["lineNumber"])
         parts = [*_parts(task, day), click.style(place, dim=True)]
-        lines.append("  " * len(task.get("group", ())) + "  ".join(parts))
+        margin = "  " * len(task.get("group", ()))
+        lines.append(wrapped(margin + "  ".join(parts), len(margin + "[ ] ")))
     if lines:
         click.echo("\n".join(lines))
     count = len({task["id"] for task in tasks})
-    click.secho(f"{count or 'No'} task{'s' * (count != 1)}", err=True, dim=True)
+    click.secho(counted(count, "task") if count else "No tasks", err=True, dim=True)
 
 
 def _parts(task: Task, today: date) -> Iterator[str]:
