@@ -58,6 +58,8 @@ SECRETS = [
     ("DB_PASSWORD={}", "password"),
     ("password = {}", "hunter"),
     ("Server=a;Pwd={};User Id=b", "x"),
+    ("Server=a;Password={};User Id=b", "two words"),
+    ("password={} next", "p(a)ss1"),
     ("AccountKey={};EndpointSuffix=b", NOISE + "=="),
     ("aws_secret_access_key = {}", f"ab/{NOISE}"),
     ("SECRET_KEY_BASE={}", "abc"),

@@ -54,6 +54,9 @@ _SHAPES = {
     "_key": r"""(?<=[A-Z])(?<!PUBLIC|_CACHE)(?<!SORT)_KEY ?[=:] ?["']?"""
     r"(?=[A-Za-z_-]{0,40}\d)([\w+/=-]{12,}+)",
     "pass=": r"\bpass=(?=[A-Za-z]{1,40}\d)([^\s&;]{6,}+)",
+    # In a connection string, only a semicolon ends a value.
+    "pwd= password=": rf"""(?<=\S);(?i:pwd|password)={_NOT_A_REFERENCE}"""
+    r"""([^\s;"'][^\n;"']{0,99}+)(?=;\S|;["'\r\n]|;\Z)""",
     "hooks.slack.com /api/webhooks/": (
         r"(?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)"
         r"/([\w/-]{20,}+)"
