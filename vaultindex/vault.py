@@ -21,6 +21,7 @@ from vaultindex.files.writer import Written
 from vaultindex.index.freshness import Freshness
 from vaultindex.index.lookup import notes_named, similar_notes
 from vaultindex.index.reconcile import Progress
+from vaultindex.markdown.folding import fold_case
 
 Result = TypeVar("Result")
 
@@ -191,10 +192,11 @@ class Vault:
             path = self._existing(path)
             target = self._new_path(to)
             if target == path:  # At most its spelling changes.
+                folder, _, old_name = path.rpartition("/")
                 name = to.replace("\\", "/").rpartition("/")[2]
-                target = paths.join(
-                    path.rpartition("/")[0], name + ".md" * (not paths.is_note(name))
-                )
+                name += ".md" * (not paths.is_note(name))
+                if fold_case(name) == fold_case(old_name):
+                    target = paths.join(folder, name)
             writer.move(self.root, path, target)
             changed.update((path, target))
             return target

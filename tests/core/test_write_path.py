@@ -220,3 +220,47 @@ def test_two_processes_with_different_caches_append_at_once(make_vault, tmp_path
     processes = [subprocess.Popen([*command, tmp_path / name]) for name in "ab"]
     assert [process.wait() for process in processes] == [0, 0]
     assert len(set((vault.root / "log.md").read_text().splitlines())) == 100
+
+
+def test_a_link_through_a_loop_does_not_lead_outside(make_vault, tmp_path):
+    write_files(tmp_path, {"private.md": "outside"})
+    vault = make_vault()
+    (vault.root / "out").symlink_to(tmp_path)
+    (vault.root / "loop").symlink_to("loop")
+    (vault.root / "door").symlink_to("loop/../out")
+    with pytest.raises(VaultError):
+        vault.text("door/private.md")
+    with pytest.raises(VaultError):
+        vault.create("door/new.md", "")
+    assert os.listdir(tmp_path) == ["private.md"]
+
+
+def test_a_move_to_the_name_that_a_note_has_once_redacted_writes_no_secret(make_vault):
+    vault = make_vault()
+    path = vault.create(f"key {SECRET}.md", "").path
+    with pytest.raises(NoteExists):
+        vault.move(path, f"key {SECRET}.md")
+    assert os.listdir(vault.root) == [path]
+
+
+def test_a_write_works_where_modes_are_not_supported(make_vault, monkeypatch):
+    def unsupported(*arguments, **options):
+        raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
+
+    vault = make_vault({"a.md": "old"})
+    monkeypatch.setattr(os, "chmod", unsupported)
+    assert vault.edit("a.md", append("er")).text == "older"
+
+
+def test_a_write_succeeds_even_if_indexing_it_meets_a_bug(make_vault, monkeypatch):
+    vault = make_vault({"a.md": ""})
+    assert descriptions(vault) == []
+    with monkeypatch.context() as patch:
+        patch.setattr("vaultindex.index.applying.store", None)
+        vault.edit("a.md", append("- [ ] once"))
+    assert descriptions(vault) == ["once"]
+
+
+def test_a_path_that_is_too_deep_to_make_is_refused(make_vault):
+    with pytest.raises(VaultError, match="500 folders"):
+        make_vault().create("d/" * 1500 + "a.md", "")

@@ -79,7 +79,7 @@ def _copy_access(file: Path, temporary: Path) -> None:
             with suppress(OSError):
                 os.chown(temporary, owner, status.st_gid)
                 break
-    with suppress(PermissionError):
+    with suppress(OSError):
         shutil.copystat(file, temporary)
         os.utime(temporary)
 

@@ -104,9 +104,12 @@ def locate(
     """`notes_named(folder, name)` gives other spellings without listing a large folder."""
     if _ABSOLUTE.match(asked):
         raise VaultError(f'"{asked}" is an absolute path. Give one relative to the vault.')
-    if "\0" in asked or len(asked) > 4096:
-        raise VaultError("A path cannot hold a NUL character, or be over 4,096 characters.")
-    if ".." in re.split(r"[/\\]", asked) or (sys.platform == "win32" and ":" in asked):
+    names = re.split(r"[/\\]", asked)
+    if "\0" in asked or len(asked) > 4096 or len(names) > 501:
+        raise VaultError(
+            "A path cannot hold a NUL character, or be over 4,096 characters or 500 folders."
+        )
+    if ".." in names or (sys.platform == "win32" and ":" in asked):
         raise VaultError(f'"{asked}" leaves the vault. Give a path inside it, without "..".')
     if "\\" in asked and (sys.platform == "win32" or not os.path.lexists(root / asked)):
         asked = asked.replace("\\", "/")
@@ -118,10 +121,11 @@ def locate(
             path = join(path, _spelling_on_disk(root, path, name, notes_named))
             may_be_linked = may_be_linked or os.path.islink(top + path)
     if may_be_linked:
-        try:
-            path = "/".join(Path(os.path.realpath(top + path)).relative_to(root).parts)
-        except ValueError:
-            raise VaultError(f'"{asked}" is a link that leaves the vault.') from None
+        real = Path(os.path.realpath(top + path))
+        # Before Python 3.13, realpath gives up at a loop and leaves the links after it unresolved.
+        if not real.is_relative_to(root) or real != Path(os.path.realpath(real)):
+            raise VaultError(f'"{asked}" is a link that leaves the vault.')
+        path = "/".join(real.relative_to(root).parts)
     if settings.hides(path, os.path.isdir(top + path)):
         raise VaultError(f'"{asked}" is hidden, or matched by {IGNORE_FILE}.')
     return path

@@ -96,7 +96,7 @@ class Freshness:
             # Linux has told the watcher by now, and it would only do the same work again.
             elif not (sys.platform == "linux" and self._watcher_vouches(progress)):
                 self._reconciler.reconcile(paths, progress)
-        except (VaultError, OSError, sqlite3.Error):
+        except Exception:  # If it lasts, the next reader meets it and says so.
             self._must_sweep = True
 
 
