@@ -5,6 +5,7 @@ import sqlite3
 import stat
 import unicodedata
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from tests.core.snapshots import (
 )
 from tests.support import call, write_files
 from vaultindex.errors import VaultError
+from vaultindex.files import reading
 from vaultindex.files.reading import MAX_NOTE_BYTES
 from vaultindex.files.settings import TASKS_FILES
 from vaultindex.index import loading, reconcile
@@ -290,3 +292,24 @@ def test_real_vaults_are_indexed_and_left_unchanged(real_vault, open_vault, name
     assert len(note_paths(vault)) == len(visible)
     assert all("frontmatter" in problem for problem in problems(vault).values())
     assert file_bytes(vault.root) == before
+
+
+def test_a_very_deep_folder_does_not_stop_the_index(make_vault):
+    paths = ["a.md", "d/" * 400 + "b.md"]
+    assert note_paths(make_vault(dict.fromkeys(paths, ""))) == paths
+
+
+@pytest.mark.parametrize("pattern", ["[z-a]", "Private\\"])
+def test_an_ignore_pattern_that_cannot_be_read_is_a_clear_error(make_vault, pattern):
+    with pytest.raises(VaultError, match="vaultindexignore cannot be used"):
+        note_paths(make_vault({"a.md": "", ".vaultindexignore": pattern}))
+
+
+def test_on_windows_a_stamp_is_the_same_by_name_by_descriptor_and_by_listing(monkeypatch):
+    """From Python 3.12 on, their ctimes are the creation, the last change, and sometimes 0."""
+    monkeypatch.setattr(reading, "_IS_POSIX", False, raising=False)
+    statuses = [
+        SimpleNamespace(st_size=1, st_mtime_ns=2, st_ctime_ns=ctime, st_ino=inode)
+        for ctime, inode in ((1, 7), (2, 7), (0, 0))
+    ]
+    assert len(set(map(reading.stamp_of, statuses))) == 1

@@ -15,7 +15,7 @@ UNSETTLED = 0
 # A FIFO must not block the open, and a link swapped in must not be followed.
 _FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY"))
 _SECOND = 10**9
-_LISTS_INODES = os.name == "posix"
+_IS_POSIX = os.name == "posix"
 
 
 def read_bytes(file: str | Path) -> tuple[bytes, os.stat_result]:
@@ -52,8 +52,10 @@ def etag_of(data: bytes) -> str:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    inode = status.st_ino if _LISTS_INODES else 0
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)) or 1
+    if _IS_POSIX:
+        return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)) or 1
+    # Windows lists no inodes, and its ctime differs between stat and fstat.
+    return hash((status.st_size, status.st_mtime_ns)) or 1
 
 
 def settled_stamp(status: os.stat_result, read_at: int) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -87,7 +88,7 @@ class Settings:
             if "\0" in text:
                 raise ValueError("it is not UTF-8 text")
             return GitIgnoreSpec.from_lines(fold_case(text).splitlines()).match_file
-        except ValueError as error:
+        except (ValueError, re.error) as error:
             raise VaultError(f"{IGNORE_FILE} cannot be used: {error}. Fix it first.") from error
 
 

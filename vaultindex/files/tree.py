@@ -51,14 +51,21 @@ class Tree:
         self._root = root
         self._prefix = os.path.join(root, "")
         self._settings = settings
-        self.is_folder = lru_cache(maxsize=256)(self._is_folder)
+        self._folders = {"": True}
         self._names = lru_cache(maxsize=16)(self._list_names)
 
-    def _is_folder(self, path: str) -> bool:
-        if not path:
-            return True
-        status = self._status(path, is_folder=True)
-        return bool(status and stat.S_ISDIR(status.st_mode) and not _is_junction(status))
+    def is_folder(self, path: str) -> bool:
+        # From the top down, since folders can nest deeper than calls.
+        unknown, folder = [], path
+        while folder not in self._folders:
+            unknown.append(folder)
+            folder = folder.rpartition("/")[0]
+        for folder in reversed(unknown):
+            status = self._status(folder, is_folder=True)
+            self._folders[folder] = bool(
+                status and stat.S_ISDIR(status.st_mode) and not _is_junction(status)
+            )
+        return self._folders[path]
 
     def stamp(self, path: str) -> int | None:
         """None if the vault has no such file."""
