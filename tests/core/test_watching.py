@@ -249,7 +249,7 @@ def test_the_way_of_macos_and_windows(make_vault, open_vault, tmp_path, monkeypa
     """Their code runs here too: watchdog's observer, and a port in place of a Unix socket."""
     monkeypatch.setattr(follower, "open_events", ObserverEvents)
     monkeypatch.setattr(follower, "_QUICK_SWEEP_SECONDS", 60)
-    monkeypatch.setattr(channel, "_has_unix_sockets", lambda: False)
+    monkeypatch.setattr(channel, "_UNIX", None)
     vault = make_vault({"a.md": ""})
     vault.watch("test")
     wait_until(lambda: call(vault, "vault_status")["watcher"]["mode"] == "events")
@@ -274,3 +274,52 @@ def test_a_reader_asks_the_daemon_even_from_a_long_cache_path(make_vault, tmp_pa
     with daemon(vault.root, env={"VAULTINDEX_CACHE_DIR": str(cache)}, stdin=subprocess.DEVNULL):
         write_files(vault.root, {"a.md": "- [ ] new"})
         assert descriptions(vault) == ["new"]
+
+
+def test_a_vault_that_is_moved_and_linked_back_is_still_watched(make_vault, tmp_path):
+    vault = make_vault({"a.md": ""})
+    with daemon(vault.root):
+        shutil.copytree(vault.root, tmp_path / "on another disk")
+        shutil.rmtree(vault.root)
+        vault.root.symlink_to(tmp_path / "on another disk")
+        for name in ("b.md", "c.md", "d.md"):
+            write_files(vault.root, {name: ""})
+            wait_until(lambda name=name: name in note_paths(vault), 5)
+            assert_equals_fresh_build(vault)
+
+
+@pytest.mark.filterwarnings("ignore:Callback with id")
+def test_an_observer_that_has_ended_is_started_again(make_vault, monkeypatch):
+    """On macOS it ends when a folder above the vault is renamed, even for a moment."""
+    opened = []
+
+    def open_events(*arguments):
+        opened.append(ObserverEvents(*arguments))
+        return opened[-1]
+
+    monkeypatch.setattr(follower, "open_events", open_events)
+    monkeypatch.setattr(follower, "_QUICK_SWEEP_SECONDS", 0)
+    vault = make_vault({"a.md": ""})
+    vault.watch("test")
+    assert note_paths(vault) == ["a.md"]
+    for emitter in opened[0]._observer.emitters:
+        emitter.stop()
+        emitter.join()
+    write_files(vault.root, {"b.md": ""})
+    assert note_paths(vault) == ["a.md", "b.md"]
+    assert len(opened) == 2
+
+
+def test_the_port_of_a_dead_watcher_is_not_asked(make_vault, monkeypatch):
+    """By then it may be the port of another vault's watcher."""
+    monkeypatch.setattr(channel, "_UNIX", None)
+    monkeypatch.setattr(freshness, "_ANSWER_SECONDS", 30)
+    vault, other = make_vault({"a.md": ""}), make_vault()
+    assert note_paths(vault) == ["a.md"]
+    other.watch("test")
+    port = other.index_path.with_name("watcher.port")
+    vault.index_path.with_name(port.name).write_text(
+        wait_until(lambda: port.exists() and port.read_text())
+    )
+    write_files(vault.root, {"b.md": ""})
+    assert note_paths(vault) == ["a.md", "b.md"]

@@ -13,10 +13,7 @@ CAUGHT_UP = b"\x06"
 SWEEP_YOURSELF = b"\x15"
 _SOCKET = "watcher.sock"
 _PORT = "watcher.port"
-
-
-def _has_unix_sockets() -> bool:
-    return hasattr(socket, "AF_UNIX")
+_UNIX: int | None = getattr(socket, "AF_UNIX", None)
 
 
 @contextmanager
@@ -33,13 +30,13 @@ def _socket_address(folder: Path) -> Iterator[str]:
 
 
 def listen(folder: Path) -> socket.socket:
-    if not _has_unix_sockets():
+    if _UNIX is None:
         listener = socket.create_server(("127.0.0.1", 0))
         (folder / _PORT).write_text(str(listener.getsockname()[1]))
         return listener
     (folder / _SOCKET).unlink(missing_ok=True)
     with _socket_address(folder) as address:
-        return socket.create_server(address, family=socket.AF_UNIX)
+        return socket.create_server(address, family=_UNIX)
 
 
 def _connect(folder: Path, timeout: float) -> socket.socket:
@@ -53,10 +50,15 @@ def _connect(folder: Path, timeout: float) -> socket.socket:
             raise
         return connection
 
-    if not _has_unix_sockets():
+    if _UNIX is None:
+        from vaultindex.index.watching.election import Role
+
+        # A dead watcher's port may be another program's by now, and Windows is slow to refuse.
+        if Role(folder).holder() is None:
+            raise ConnectionRefusedError
         return connected(socket.AF_INET, ("127.0.0.1", int((folder / _PORT).read_text())))
     with _socket_address(folder) as address:
-        return connected(socket.AF_UNIX, address)
+        return connected(_UNIX, address)
 
 
 class WatcherClient:

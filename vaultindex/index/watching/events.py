@@ -18,6 +18,9 @@ class Events(Protocol):
     ordered: bool
     """Whether `drain` has every change that finished before it was called."""
 
+    def have_ended(self) -> bool:
+        """Whether no more will come, so that they have to be opened again."""
+
     def descriptors(self) -> list[int]:
         """These become readable when there is something to drain."""
 

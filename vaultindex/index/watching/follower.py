@@ -86,7 +86,8 @@ class Follower:
         if self._events:
             self._marks |= self._events.drain()
         root = self._reconciler.root
-        if self._root != (identity := root_identity(root)):
+        identity = root_identity(root)
+        if self._root != identity or (self._events and self._events.have_ended()):
             self._marks.add("")
             if not self._polling:
                 self._open_events()

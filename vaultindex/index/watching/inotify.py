@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import struct
+import sys
 from pathlib import Path
 
 from watchdog.observers.inotify_c import InotifyConstants as Flag
@@ -16,6 +17,8 @@ from watchdog.observers.inotify_c import (
 
 from vaultindex.files.paths import join
 from vaultindex.index.watching.events import EventsUnavailable, marked_path
+
+assert sys.platform == "linux"
 
 _HEADER = struct.Struct("iIII")
 _WANTED = (
@@ -47,11 +50,15 @@ class InotifyEvents:
         os.set_inheritable(self._descriptor, False)
         self._folders: dict[int, str] = {}
 
+    def have_ended(self) -> bool:
+        return False
+
     def descriptors(self) -> list[int]:
         return [self._descriptor]
 
     def watch(self, folder: str) -> None:
-        path = os.fsencode(os.path.join(self._root, folder) if folder else self._root)
+        # The root gets a final slash, so it is followed if it has become a link.
+        path = os.fsencode(os.path.join(self._root, folder))
         watch = inotify_add_watch(self._descriptor, path, _WANTED)
         if watch >= 0:
             self._folders[watch] = folder

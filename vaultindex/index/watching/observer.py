@@ -1,12 +1,14 @@
 """macOS and Windows: watchdog's observer, whose events arrive a moment after the change."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from vaultindex.index.watching.events import marked_path
 
@@ -23,6 +25,17 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 ]
 
 
+def _observer() -> BaseObserver:
+    if sys.platform == "win32":
+        from watchdog.observers import winapi
+        from watchdog.observers.read_directory_changes import WindowsApiObserver
+
+        # Otherwise reading a note, as indexing does, counts as changing it.
+        wanted = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+        return WindowsApiObserver(notify_filter=wanted)
+    return Observer()
+
+
 class ObserverEvents(events.FileSystemEventHandler):
     name = "events"
     ordered = False
@@ -32,7 +45,7 @@ class ObserverEvents(events.FileSystemEventHandler):
         self._wake = wake
         self._lock = threading.Lock()
         self._marks: set[str] = set()
-        self._observer = Observer()
+        self._observer = _observer()
         self._observer.schedule(self, str(root), recursive=True, event_filter=_WANTED)
         self._observer.start()
 
@@ -54,6 +67,10 @@ class ObserverEvents(events.FileSystemEventHandler):
         if any(folder.startswith(".") for folder in folders):
             return None
         return marked_path("/".join(folders), name)
+
+    def have_ended(self) -> bool:
+        """On macOS they do when the vault or a folder above it is renamed, even for a moment."""
+        return not all(emitter.is_alive() for emitter in self._observer.emitters)
 
     def descriptors(self) -> list[int]:
         return []
