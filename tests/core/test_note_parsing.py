@@ -177,3 +177,15 @@ def test_any_text_parses_and_line_ends_make_no_difference(text):
     lines = text.split("\n")
     assert all(lines[box.line - 1] == box.text for box in note.checkboxes)
     assert all(link.stop <= len(lines[link.line - 1]) for link in note.links)
+
+
+def test_text_that_is_stored_once_for_each_item_is_bounded():
+    with pytest.raises(VaultError, match="1 MB"):
+        read_properties(f"? {'K' * 2000}\n: [{'a,' * 2000}]")
+    note = parse_note("paragraph " * 2000 + "\n---\n- [ ] under a rule")
+    assert len(note.checkboxes[0].heading) == 1000
+
+
+def test_an_unquoted_link_may_hold_a_comma():
+    properties = read_properties("by: [[Smith, Jo]]\nat: [[1.5, -2]]")
+    assert properties == {"by": "[[Smith, Jo]]", "at": [[1.5, -2]]}

@@ -29,6 +29,8 @@ _TAG = re.compile(
 # No link to CommonMark; a broken one to Obsidian.
 _ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
 _REFERENCE_TYPES = ("Reference", "Collapsed", "Shortcut")
+# Each task stores its heading, and any paragraph above a "---" is one.
+_HEADING_KEPT = 1000
 
 _FoundLink = tuple[int, int, str, Literal["wiki", "markdown"], bool]
 
@@ -180,7 +182,7 @@ def _checkboxes(body: _Body, comments: Spans, note: Note) -> Iterator[Checkbox]:
             continue
         line = cursor.line(marker)
         while headings and headings[-1].line < line:
-            heading = headings.pop().text
+            heading = headings.pop().text[:_HEADING_KEPT]
         parent = parents.line_of_parent(marker, line) if found[1] else None
         yield Checkbox(line, found[0][1:].decode(), parent, heading)
 

@@ -12,6 +12,7 @@ MAX_SIZE = 1 << 20
 MAX_DEPTH = 100
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_NUMBERS = re.compile(r"[-0-9.]++(?:, [-0-9.]++)+")
 _WORDS = {
     spelling: value
     for word, value in (("true", True), ("false", False), ("null", None), ("~", None), ("", None))
@@ -43,7 +44,9 @@ class _Loader(yaml.CBaseLoader):
                 raise yaml.MarkedYAMLError(
                     problem="found {{...}} without quotes", problem_mark=key.start_mark
                 )
-            self.size_left -= len(key.value)
+            # A key is stored again with each item of its list.
+            items = len(value.value) if isinstance(value, yaml.SequenceNode) else 1
+            self.size_left -= len(key.value) * (items or 1)
             mapping[key.value] = self._value(value, depth + 1)
         return mapping
 
@@ -57,10 +60,13 @@ def _plain(text: str) -> str | int | float | bool | None:
 def _bare_wikilink(node: yaml.SequenceNode) -> str | None:
     """`[[Note]]` without quotes is a list in a list to YAML, and a link to its author."""
     inner = node.value[0] if node.flow_style and len(node.value) == 1 else None
-    if isinstance(inner, yaml.SequenceNode) and len(inner.value) == 1:
-        name = inner.value[0]
-        if isinstance(name, yaml.ScalarNode) and not name.style and len(name.value) < 1000:
-            return f"[[{name.value}]]"
+    if not isinstance(inner, yaml.SequenceNode) or not 0 < len(inner.value) < 10:
+        return None
+    # YAML splits [[Smith, Jo]] at the comma.
+    if all(isinstance(part, yaml.ScalarNode) and not part.style for part in inner.value):
+        name = ", ".join(part.value[:1000] for part in inner.value)
+        if len(name) < 1000 and not _NUMBERS.fullmatch(name):
+            return f"[[{name}]]"
     return None
 
 
