@@ -44,11 +44,7 @@ class Reply(NamedTuple):
 def all_tools() -> dict[str, Tool]:
     modules = [f"vaultindex.{module}" for module in _MODULES]
     for module in modules:
-        try:
-            import_module(module)
-        except ModuleNotFoundError as error:  # TEMPORARY
-            if error.name != module:
-                raise
+        import_module(module)
     return dict(
         sorted(DECLARED.items(), key=lambda item: modules.index(item[1].function.__module__))
     )

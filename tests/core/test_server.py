@@ -213,3 +213,17 @@ def test_no_auth_still_checks_the_origin(make_vault):
         assert url == f"http://127.0.0.1:{port}/mcp"
         assert post(url).status_code == 200
         assert post(url, Origin="https://other.example").status_code == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_requests_are_not_read_from_the_standard_input_itself(make_vault):
+    """On Windows, a pending read there blocks whatever else touches it, such as loading a DLL."""
+    with server(make_vault().root) as session:
+        assert os.readlink(f"/proc/{session.process.pid}/fd/0") == os.devnull
+
+
+def test_a_token_file_that_was_saved_as_utf16_is_a_clear_error(own_home):
+    write_files(own_home, {"cache/token": "mine".encode("utf-16")})
+    result = cli("token")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "ASCII" in result.stderr

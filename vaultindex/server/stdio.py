@@ -13,16 +13,17 @@ from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 import anyio
+from mcp.os.win32.utilities import rebind_std_handle_to_fd
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 
-async def _requests() -> AsyncIterator[str]:
+async def _requests(descriptor: int) -> AsyncIterator[str]:
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[str] = asyncio.Queue()
 
     def read() -> None:
-        with open(0, encoding="utf-8-sig", errors="replace", closefd=False) as stdin:
+        with open(descriptor, encoding="utf-8-sig", errors="replace") as stdin:
             with suppress(OSError):
                 for line in stdin:
                     loop.call_soon_threadsafe(lines.put_nowait, line)
@@ -49,14 +50,24 @@ class _Replies:
         """`write` has."""
 
 
+def _divert(standard: int, to: int) -> None:
+    os.dup2(to, standard)
+    with suppress(OSError):
+        rebind_std_handle_to_fd(standard)
+
+
 def serve_stdio(server: Server[Any]) -> None:
     async def serve(wire: BinaryIO) -> None:
-        stdin, stdout = cast(Any, _requests()), cast(Any, _Replies(wire))
+        stdin, stdout = cast(Any, _requests(private_stdin)), cast(Any, _Replies(wire))
         async with stdio_server(stdin, stdout) as (requests, replies):
             await server.run(requests, replies, server.create_initialization_options())
 
     # Being killed loses nothing, and needs no traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # On Windows, a pending read blocks whatever else touches stdin, such as a DLL that loads.
+    private_stdin = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        _divert(0, nothing.fileno())
     with suppress(BrokenPipeError), open(os.dup(1), "wb") as wire:
-        os.dup2(2, 1)  # A stray print must not reach the client.
+        _divert(1, 2)  # A stray print must not reach the client.
         anyio.run(serve, wire)
