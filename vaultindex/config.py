@@ -68,7 +68,10 @@ def _is_second(env: Mapping[str, str], name: str, default: str, other: str) -> b
 def _default_cache_dir() -> Path:
     from platformdirs import user_cache_path
 
-    return user_cache_path("vaultindex", appauthor=False)
+    try:
+        return user_cache_path("vaultindex", appauthor=False)
+    except RuntimeError as error:
+        raise VaultError("This user has no home folder. Set VAULTINDEX_CACHE_DIR.") from error
 
 
 def _folder(env: Mapping[str, str], name: str) -> Path | None:

@@ -158,3 +158,14 @@ for module in pkgutil.walk_packages(vaultindex.__path__, "vaultindex."):
 def test_no_module_needs_posix_to_be_imported():
     result = subprocess.run([sys.executable, "-c", PRETEND_WINDOWS], env=os.environ, check=False)
     assert result.returncode == 0
+
+
+def test_search_tells_a_mistyped_option_from_text(make_vault):
+    vault = make_vault({"a.md": "push with --force"})
+    assert cli("search", "push", "--modifed-after", "today", vault=vault).returncode == 2
+    assert "a.md:1" in cli("search", "--", "--force", vault=vault).stdout
+
+
+def test_a_vault_is_taken_as_an_argument_or_an_option(make_vault):
+    root = make_vault(NOTES).root
+    assert cli("path", root).stdout == cli("path", "--vault", root).stdout != ""

@@ -227,3 +227,9 @@ def test_search_keeps_to_the_project_before_the_limit(make_vault):
 def test_an_item_that_has_a_bullet_gets_no_second_one():
     items = ["- a", "* [ ] b", "-5 degrees", "*c* d"]
     assert render_sections({"A": items}, 2) == "## A\n\n- a\n- [ ] b\n- -5 degrees\n- *c* d"
+
+
+def test_a_project_spelt_without_its_hyphen_is_pointed_to(make_vault):
+    vault = make_vault({"AI Memory/Projects/my-shop/Project State.md": ""})
+    assert '"my-shop"' in reply(vault, "get_project_context", project="MyShop").remarks[0]
+    assert reply(vault, "get_project_context", project="My Shop").remarks == []

@@ -186,7 +186,7 @@ def test_explain_gives_the_reading_of_each_line(vault):
 def test_a_tag_filter_that_can_never_match_is_pointed_out(vault):
     answer = reply(vault, "query_tasks", query="tags include #home OR tags include #work")
     assert answer.value == []
-    assert "a tag has no spaces" in answer.remarks[0]
+    assert "Put each filter in brackets" in answer.remarks[0]
 
 
 def test_each_block_of_the_plugins_demo_vault_is_answered_or_explained(real_vault, open_vault):
@@ -233,3 +233,26 @@ def test_a_notes_name_stands_for_the_date_in_it(vault, name):
         assert list(found(vault, query, queryFilePath=f"Log/{name}.md")) == ["kim"]
     with pytest.raises(VaultError, match="Cannot read the date"):
         found(vault, "due not {{query.file.filename}}", queryFilePath=f"{name}.md")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ({"query": 'description includes "trash"'}, "Leave them out"),
+        ({"query": "description includes trash AND not done"}, "Put each filter in brackets"),
+        ({"query": "not done", "includePaths": ["Home/**"]}, "plain parts of a path"),
+        ({"query": "#work"}, "has tag #TAG"),
+    ],
+)
+def test_a_likely_slip_is_remarked_on(make_vault, arguments, advice):
+    vault = make_vault({"Home/a.md": "- [ ] trash"})
+    assert advice in reply(vault, "query_tasks", **arguments).remarks[0]
+    assert reply(vault, "query_tasks", query="description includes trash").remarks == []
+
+
+@pytest.mark.parametrize("setting", ["#tâche", "#ta\u0302che"])
+def test_the_global_filter_matches_either_form_of_an_accent(make_vault, setting):
+    note = "- [ ] #tâche one\n- [ ] #ta\u0302che two\n- [ ] three"
+    vault = make_vault({"a.md": note}, tasks_settings={"globalFilter": setting})
+    tasks = call(vault, "query_tasks", query="description does not include che")
+    assert [(task["lineNumber"], task["tags"]) for task in tasks] == [(1, []), (2, [])]

@@ -219,3 +219,16 @@ def test_a_write_succeeds_even_if_the_index_then_fails(make_vault, monkeypatch):
     vault = make_vault({"a.md": ""})
     monkeypatch.setattr(vault, "rows", busy)
     assert add(vault, path="a.md") == [{"id": "a.md:1", "originalMarkdown": "- [ ] Call Kim"}]
+
+
+def test_a_bare_name_is_the_note_of_that_name_and_a_checkbox_is_not_doubled(make_vault):
+    vault = make_vault({"Home/Chores.md": ""})
+    (task,) = add(vault, "- [ ] Buy milk", path="chores")
+    assert (task["filePath"], task["originalMarkdown"]) == ("Home/Chores.md", "- [ ] Buy milk")
+    assert add(vault, path="Chores.md")[0]["filePath"] == "Chores.md"
+
+
+@pytest.mark.parametrize("status", ["complete", "completed"])
+def test_done_by_another_name(make_vault, status):
+    vault = make_vault({"a.md": "- [ ] Pay"})
+    assert edit(vault, 1, "- [ ] Pay", status=status).value[0]["status"] == "complete"

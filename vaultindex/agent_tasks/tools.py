@@ -52,7 +52,7 @@ def task_update(
     subject: str | None = None,
     description: str | None = None,
     activeForm: str | None = None,
-    owner: Annotated[str | None, '"" releases the task'] = None,
+    owner: Annotated[str | None, 'To release: "" and status pending'] = None,
     addBlockedBy: list[int] | None = None,
     addBlocks: list[int] | None = None,
     removeBlockedBy: list[int] | None = None,

@@ -35,7 +35,7 @@ def task_rows(path: str, note: Note, settings: TaskSettings) -> dict[str, list[t
                 real_dates |= bit
         due = real_date(task.due)
         tags = "\n".join(task.tags)
-        searched = searched_description(task.description, settings.global_filter)
+        searched = searched_description(task.description, settings)
         rows.append(
             (
                 checkbox.line,
@@ -64,9 +64,9 @@ def task_rows(path: str, note: Note, settings: TaskSettings) -> dict[str, list[t
     return {"task_lines": rows, "task_notes": [(path, sort_key(path))] if rows else []}
 
 
-def searched_description(description: str, global_filter: str) -> str:
+def searched_description(description: str, settings: TaskSettings) -> str:
     """What `description` filters and sorts see."""
-    return description.replace(global_filter, "", 1).strip()
+    return description.replace(settings.global_filter_in(description), "", 1).strip()
 
 
 def _like_key(text: str) -> str | None:

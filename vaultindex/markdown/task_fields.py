@@ -40,7 +40,7 @@ def edit_fields(
     old = read_task(line, settings)
     wanted = _values(old)
     if description is not None:
-        if old.passes_global_filter and settings.global_filter not in description:
+        if old.passes_global_filter and settings.global_filter_in(description) not in description:
             description = f"{settings.global_filter} {description}"
         line = _with_description(line, old, description)
         described = read_task(line, settings)

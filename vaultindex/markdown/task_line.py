@@ -100,11 +100,12 @@ def parse_task_line(line: str, settings: TaskSettings) -> TaskLine | None:
         body = body.rstrip()
 
     description, trailing = _peel(body, start, settings.dataview)
+    global_filter = settings.global_filter and settings.global_filter_in(body)
     task = TaskLine(
         settings.status(checkbox[1]),
         description,
         [],
-        settings.global_filter in body,
+        global_filter in body,
         block_link,
         checkbox.start(1),
         (start, start + len(description)),
@@ -122,7 +123,7 @@ def parse_task_line(line: str, settings: TaskSettings) -> TaskLine | None:
         task.description = description = (description + tags).lstrip()
     if "#" in description:
         found = map(str.rstrip, _TAG.findall(description))
-        task.tags = [tag for tag in found if tag != settings.global_filter]
+        task.tags = [tag for tag in found if tag != global_filter]
     if "::" in description or (not description.isascii() and _any_emoji().search(description)):
         for name, value, _, _ in fields_anywhere(body):
             if getattr(task, name) is None:

@@ -71,6 +71,13 @@ class TaskSettings:
     recurrence_on_next_line: bool = False
     remove_scheduled_on_recurrence: bool = False
 
+    def global_filter_in(self, text: str) -> str:
+        """The global filter, with its accents composed or decomposed as `text` has them."""
+        if self.global_filter in text or self.global_filter.isascii():
+            return self.global_filter
+        composed = normalize("NFC", self.global_filter)
+        return composed if composed in text else normalize("NFD", composed)
+
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "TaskSettings":
         """Read the plugin's data.json. A key that is absent or null keeps its default."""

@@ -11,7 +11,12 @@ from vaultindex.markdown.task_line import TaskLine
 from vaultindex.markdown.task_settings import Status, TaskSettings, real_date
 
 _USUAL_SYMBOLS = {"DONE": "x", "TODO": " ", "IN_PROGRESS": "/", "CANCELLED": "-"}
-_OTHER_NAMES = {"COMPLETE": "DONE", "INCOMPLETE": "TODO", "CANCELED": "CANCELLED"}
+_OTHER_NAMES = {
+    "COMPLETE": "DONE",
+    "COMPLETED": "DONE",
+    "INCOMPLETE": "TODO",
+    "CANCELED": "CANCELLED",
+}
 
 
 class Outcome(NamedTuple):

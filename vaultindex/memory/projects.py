@@ -1,5 +1,6 @@
 """Where a project's memory lives."""
 
+import os
 import re
 from typing import NamedTuple
 from unicodedata import category
@@ -8,6 +9,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files.paths import safe_name
 from vaultindex.files.secrets import redact
 from vaultindex.markdown.folding import fold_accents, fold_case
+from vaultindex.tools.call import remark
 from vaultindex.vault import Vault
 
 STATE = "Project State.md"
@@ -29,6 +31,18 @@ class Project(NamedTuple):
         if not (slug := slugify(name)):
             raise VaultError(f'The project name "{name[:200]}" needs a letter or a digit.')
         return cls(slug, vault.locate(f"{projects_folder(vault)}/{slug}"))
+
+
+def remark_on_namesakes(vault: Vault, project: Project) -> None:
+    """Otherwise "myshop" would quietly start a second memory beside "my-shop"."""
+    directory = vault.root / project.folder
+    if directory.exists() or not directory.parent.is_dir():
+        return
+    letters = project.slug.replace("-", "")
+    for name in os.listdir(directory.parent):
+        is_namesake = name.replace("-", "") == letters
+        if is_namesake and not vault.settings().hides(f"{projects_folder(vault)}/{name}", True):
+            remark(f'"{project.slug}" is a new project. Did you mean "{name}"?')
 
 
 def projects_folder(vault: Vault) -> str:

@@ -16,7 +16,15 @@ from vaultindex.markdown.sections import append, contained, find_section
 from vaultindex.memory.context import project_context
 from vaultindex.memory.git_snapshot import git_snapshot
 from vaultindex.memory.layout import Content, render_sections, with_sections
-from vaultindex.memory.projects import DECISIONS, SESSIONS, STATE, Project, projects_folder, slugify
+from vaultindex.memory.projects import (
+    DECISIONS,
+    SESSIONS,
+    STATE,
+    Project,
+    projects_folder,
+    remark_on_namesakes,
+    slugify,
+)
 from vaultindex.search.finder import find_notes
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
@@ -33,7 +41,9 @@ def get_project_context(
     tasks. Empty for a new project."""
     if min(recent_sessions, recent_decisions) < 0:
         raise VaultError("recent_sessions and recent_decisions cannot be negative.")
-    return project_context(vault, Project.named(vault, project), recent_sessions, recent_decisions)
+    named = Project.named(vault, project)
+    remark_on_namesakes(vault, named)
+    return project_context(vault, named, recent_sessions, recent_decisions)
 
 
 @tool("memory", effect="adds")

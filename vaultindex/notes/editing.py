@@ -51,7 +51,8 @@ def edit_note(
 
     append and prepend add `content` at the end or start of the note, or of the section under
     `heading`. replace puts `content` in place of `find`, else of everything under `heading`, else
-    (only with `etag`) of the whole note. set_properties changes frontmatter keys.
+    (only with `etag`) of the whole note, however little of it was read.
+    set_properties changes frontmatter keys.
     """
     _check_arguments(operation, content=content, heading=heading, find=find, properties=properties)
     is_whole = operation == "replace" and not (find or heading)

@@ -16,6 +16,7 @@ from vaultindex.markdown.task_fields import edit_fields, read_task
 from vaultindex.markdown.task_line import PRIORITIES
 from vaultindex.markdown.task_settings import TaskSettings
 from vaultindex.markdown.task_status import Outcome, change_status
+from vaultindex.notes.lookup import find_note
 from vaultindex.tasks.placement import check_structure, find_task, has_children
 from vaultindex.tasks.results import Task, tasks_at
 from vaultindex.tools.call import remark
@@ -44,7 +45,7 @@ def add_inline_task(
     fields = _fields(day, priority, recurrence, due=due, scheduled=scheduled, start=start)
     if settings.set_created_date:
         fields["created"] = day.isoformat()
-    text = _with_tags(_one_line(description), tags or [])
+    text = _with_tags(_one_line(description).removeprefix("- [ ] "), tags or [])
     task_line = edit_fields(f"- [ ] {settings.global_filter}", text, fields, settings)
     lines: dict[int, str] = {}
 
@@ -59,7 +60,7 @@ def add_inline_task(
         return added.text
 
     with vault.lock():
-        target, initial = (vault.locate_note(path), "") if path else daily_note(vault, day)
+        target, initial = (_note_meant(vault, path), "") if path else daily_note(vault, day)
         written = vault.edit(target, change, initial=initial, verbatim=True)
         if written.created:
             remark(f'Created the note "{written.path}".')
@@ -124,6 +125,11 @@ def edit_inline_task(
         if outcome.caveat:
             remark(outcome.caveat)
         return _written_tasks(vault, written.path, dict(enumerate(outcome.lines, first)))
+
+
+def _note_meant(vault: Vault, path: str) -> str:
+    """A bare name is the note of that name, wherever it is, rather than a new one at the top."""
+    return vault.locate_note(path) if "#" in path else find_note(vault, path)[0]
 
 
 def _fields(

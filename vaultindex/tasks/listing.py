@@ -1,6 +1,7 @@
 """The tools that list checkbox tasks: all of them, or those that a query finds."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ Folder = Annotated[str | None, "Only this folder or note"]
 Substrings = Annotated[list[str] | None, "Substrings of the path"]
 Format = Literal["json", "markdown"]
 
+_TAG_ALONE = re.compile(r"\s*+#\w")
 _SHORTEST = {"json": 190, "markdown": 20}
 
 
@@ -198,12 +200,17 @@ class _Request:
                 total = runner.rows(select.total())[0][0]
             return _Found([as_task(fields, row) for row in rows], total)
 
-        return vault.read(work, self.sweep)
+        found = vault.read(work, self.sweep)
+        for doubt in () if found.tasks else (*parser.doubts, *scope.doubts()):
+            remark(doubt)
+        return found
 
     def _parsed(self, parser: FilterParser, file: QueryFile | None) -> Query:
         if self.query is None:
             return Query(self.today)
         query = parse_query(statements(self.query, parser.settings, file), parser)
+        if all(map(_TAG_ALONE.match, self.query.strip().split("\n"))):
+            remark('A line that starts with # is a comment. For a tag, write "has tag #TAG".')
         if query.explain:
             lines = [f"{line.place}, {quoted(line.text)}: {how}" for line, how in query.readings]
             if self.global_filter and (global_filter := parser.settings.global_filter):

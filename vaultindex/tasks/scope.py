@@ -32,6 +32,14 @@ class Scope:
             found += self._first_files(db, config.max_files, [*included, *excluded])
         return found
 
+    def doubts(self) -> list[str]:
+        """What may be why nothing was found."""
+        return [
+            f'includePaths takes plain parts of a path inside the vault, unlike "{part[:200]}".'
+            for part in self.include or self.vault.config.include_paths
+            if "*" in part or part.startswith(("~/", "./", str(self.vault.root)))
+        ]
+
     def _of_notes_within(self, db: sqlite3.Connection) -> Filter:
         within = self._within("n.path")
         notes = f"SELECT file_id FROM task_notes AS n WHERE {within.clause}"

@@ -20,13 +20,13 @@ from vaultindex.tasks.query import filters
 from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, TEXTS, Days, Filter, combine, negate
 from vaultindex.tasks.query.source import NEEDS_JAVASCRIPT, TIME_LIMIT, quoted
-from vaultindex.tools.call import remark
 
 if TYPE_CHECKING:
     from regex import Pattern
 
 _NOT_DONE = filters.status_in("IN_PROGRESS", "TODO", "ON_HOLD")
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_LOOKS_COMBINED = re.compile(" (?:AND|OR|XOR) ")
 _PROPERTY_OPERATORS = {
     "is not": "!=",
     "is": "=",
@@ -88,6 +88,8 @@ class FilterParser:
     """Those met so far, by their text."""
     seconds_compiling: float = 0
     names_non_tasks: bool = False
+    doubts: list[str] = field(default_factory=list)
+    """What may be why nothing was found."""
 
     def parse(self, line: str) -> Filter:
         words = " ".join(line.lower().split())
@@ -146,6 +148,10 @@ class FilterParser:
             spellings = dict.fromkeys((value, re.sub("[\u00a0\u202f]", " ", value)))
             found = combine("OR", [TEXTS[name].includes(each) for each in spellings])
             found = found.read_as(f"{name} includes {quoted(value)}")
+            if _LOOKS_COMBINED.search(value) or (name == "tags" and " " in value):
+                self.doubts.append(f"All of {quoted(value)} was sought as text. {COMBINING}")
+            elif unquoted(value) != value.strip():
+                self.doubts.append(f"The quotes in {value[:200]} were sought too. Leave them out.")
         if name == "status.name" and not negated:
             with suppress(TimeoutError):
                 self._notice_status(
@@ -153,8 +159,6 @@ class FilterParser:
                     if is_regex
                     else lambda known: fold_case(value) in fold_case(known)
                 )
-        if name == "tags" and not is_regex and " " in value:
-            remark(f"No tag includes {quoted(value)}: a tag has no spaces. {COMBINING}")
         # Leaving out a folder seldom delays a full page, so there a test of every note is wasted.
         if TEXTS[name].of_note and (is_regex or not negated):
             found = filters.in_notes(found, narrow=value.endswith(".md") and len(value) > 3)

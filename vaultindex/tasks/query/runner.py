@@ -51,9 +51,7 @@ class Runner:
             "distinct_tags": _distinct_tags,
             "unwrapped": _unwrapped,
             "shuffle_key": _shuffle_key,
-            "searched_description": partial(
-                searched_description, global_filter=parser.settings.global_filter
-            ),
+            "searched_description": partial(searched_description, settings=parser.settings),
             "regex_matches": self._matches,
             "any_line_matches": self._any_line_matches,
         }

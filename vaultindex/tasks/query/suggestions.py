@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from vaultindex.index.task_rows import DATE_BITS, PRIORITY_ORDER
 from vaultindex.markdown.task_settings import STATUS_TYPES
+from vaultindex.tasks.query.boolean import COMBINING
 from vaultindex.tasks.query.filter_parser import PHRASES
 from vaultindex.tasks.query.filters import TEXTS
 from vaultindex.tasks.query.source import quoted
@@ -75,6 +76,8 @@ def nearest_instruction(line: str, works: Callable[[str], bool], cutoff: float) 
 
 
 def general_advice(line: str) -> str:
+    if {"and", "or"} & set(line.lower().split()):
+        return f" {COMBINING}"
     first_word = "".join(line.lower().split()[:1])
     return " " + _ADVICE.get(
         first_word,
