@@ -68,6 +68,7 @@ SECRETS = [
     ("password={}", "my_password"),
     ("client_secret: {}", "my_secret_value"),
     ("STRIPE_KEY={}", NOISE),
+    ("MAPS_KEY={}", "qwertyuiopasdfghjklzxc"),
     ("user=a&pass={}&b=c", "abc123"),
     ("https://{}@example.com/a.git", NOISE),
     ("DB_PASSWORD={}", "Xy(z9!"),

@@ -52,7 +52,7 @@ _SHAPES = {
     r"((?:[^\s/]+|[^\s/@]*+/[^\s:@]*+))@(?=[\w\[])",
     "@": r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,}+)@",
     "_key": r"""(?<=[A-Z])(?<!PUBLIC|_CACHE)(?<!SORT)_KEY ?[=:] ?["']?"""
-    r"(?=[A-Za-z_-]{0,40}\d)([\w+/=-]{12,}+)",
+    r"(?=[A-Za-z_-]{0,40}\d|[A-Za-z]{20})([\w+/=-]{12,}+)",
     "pass=": r"\bpass=(?=[A-Za-z]{1,40}\d)([^\s&;]{6,}+)",
     # In a connection string, only a semicolon ends a value.
     "pwd= password=": rf"""(?<=\S);(?i:pwd|password)={_NOT_A_REFERENCE}"""
