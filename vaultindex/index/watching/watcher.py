@@ -4,7 +4,7 @@ import logging
 import selectors
 import socket
 import threading
-import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 
 from vaultindex.errors import VaultError
@@ -136,17 +136,14 @@ class Watcher:
     ) -> list[socket.socket]:
         """Sleep until there is an event, a request or a tick. Returns the readers that ask."""
         sockets = [self._wake_receiver, *listeners, *readers]
-        with _Selector() as selector:
-            for watched in sockets + follower.descriptors():
-                with suppress(KeyError):  # A descriptor just closed, and its number reused.
-                    selector.register(watched, selectors.EVENT_READ)
-            ready = [key.fileobj for key, _ in selector.select(_TICK_SECONDS)]
+        ready = _readable([*sockets, *follower.descriptors()], _TICK_SECONDS)
+        if len(ready) == 1 and isinstance(ready[0], int):
+            ready = _readable(sockets, _SETTLE_SECONDS)
         asking = []
         for source in ready:
             if not isinstance(source, socket.socket):
-                if len(ready) == 1:
-                    time.sleep(_SETTLE_SECONDS)
-            elif source in listeners:
+                continue
+            if source in listeners:
                 readers.append(source.accept()[0])
                 readers[-1].setblocking(False)
             elif source is self._wake_receiver:
@@ -157,6 +154,14 @@ class Watcher:
                 readers.remove(source)
                 source.close()
         return asking
+
+
+def _readable(sources: Sequence[socket.socket | int], timeout: float) -> list[object]:
+    with _Selector() as selector:
+        for source in sources:
+            with suppress(KeyError):  # A descriptor just closed, and its number reused.
+                selector.register(source, selectors.EVENT_READ)
+        return [key.fileobj for key, _ in selector.select(timeout)]
 
 
 def _close_all(readers: list[socket.socket]) -> None:
