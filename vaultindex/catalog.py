@@ -50,6 +50,14 @@ def all_tools() -> dict[str, Tool]:
     )
 
 
+def _find_tool(name: str) -> Tool | None:
+    """Imports no more modules than it must: all of them take longer than most answers."""
+    modules = iter(_MODULES)
+    while name not in DECLARED and (module := next(modules, None)):
+        import_module(f"vaultindex.{module}")
+    return DECLARED.get(name)
+
+
 def parse_groups(text: str) -> tuple[str, ...]:
     groups: list[str] = []
     shorthands = {"all": GROUPS, "default": DEFAULT_GROUPS}
@@ -84,6 +92,9 @@ class Catalog:
         allowed = tool.effect == "reads" or not self._read_only
         return allowed and not self._groups.isdisjoint(tool.groups)
 
+    def can_write(self, group: str) -> bool:
+        return group in self._groups and not self._read_only
+
     def description(self, name: str) -> str:
         return inspect.cleandoc(self._tool(name).function.__doc__ or "").replace("\n\n", "\n")
 
@@ -110,8 +121,7 @@ class Catalog:
         return Reply(value, call.remarks)
 
     def _tool(self, name: str) -> Tool:
-        # A command that has imported its one tool is spared importing the others.
-        tool = DECLARED.get(name) or all_tools().get(name)
+        tool = _find_tool(name)
         if tool is None:
             raise VaultError(f'There is no tool "{name[:80]}".{did_you_mean(name, self.tools)}')
         if self._read_only and tool.effect != "reads":

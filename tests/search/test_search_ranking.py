@@ -227,3 +227,9 @@ def test_a_word_as_typed_beats_its_other_forms(make_vault):
     assert "z.md" not in paths(vault, "mode")
     pages = [path for at in range(0, 50, 10) for path in paths(vault, "modes", offset=at)]
     assert sorted(pages) == sorted([*others, "z.md"])
+
+
+def test_a_cjk_word_comes_before_its_characters_parted_by_punctuation(make_vault):
+    parted = {f"parted {i}.md": "往东。京城" for i in range(20)}
+    whole = {f"whole {i}.md": "今天天气很好，我们坐火车去东京看朋友。" for i in range(10)}
+    assert sorted(paths(make_vault(parted | whole), "东京")) == sorted(whole)

@@ -80,6 +80,8 @@ def main() -> None:
         sys.exit(130)
     except (VaultError, click.ClickException, OSError) as error:
         _fail(str(error), 1)
+    finally:
+        gc.freeze()  # Python collects as it exits, which takes longer than most commands' work.
 
 
 def _fail(message: str, status: int) -> NoReturn:

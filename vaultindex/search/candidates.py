@@ -67,7 +67,7 @@ class Candidates:
     def with_word(self, word: str, count: int) -> list[int]:
         """The best notes that have the only term as it was typed. This reads their text."""
         best = self._notes(Circle(self._terms[0].match), _MOST_SCANNED)
-        has_word, params = _has_text(word)
+        has_word, params = _has_text(word.replace(GAP, ""))
         return self._ids(
             f"""SELECT value FROM json_each(?) CROSS JOIN notes_fts ON notes_fts.rowid = value
                 WHERE {has_word} LIMIT ?""",

@@ -7,6 +7,7 @@ in the index's order. Neither step depends on the page asked for, so pages never
 import sqlite3
 from collections.abc import Iterator
 
+from vaultindex.index.search_rows import GAP
 from vaultindex.search.candidates import Candidates
 from vaultindex.search.excerpts import excerpt
 from vaultindex.search.ranking import score
@@ -78,8 +79,9 @@ class _Search:
         best = self._candidates.best(count, needed)
         notes = [Reading(self._db, note, self._sought) for note in best]
         word = self._sought.lone_word
-        if word and len(notes) >= count > 2 * sum(note.has_as_typed(word) for note in notes):
-            # Other forms of the word have crowded it out.
+        # Other forms may have crowded the word out. To the index, "东。京" is even one of "东京".
+        enough = count if GAP in word else count // 2
+        if word and len(notes) >= count and sum(n.has_as_typed(word) for n in notes) < enough:
             more = (note for note in self._candidates.with_word(word, count) if note not in best)
             notes += [Reading(self._db, note, self._sought) for note in more]
         scored = [(note, score(note, self._sought, self._totals.usual_size)) for note in notes]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from vaultindex.index.search_rows import maybe_accented, spaced
+from vaultindex.index.search_rows import GAP, maybe_accented, spaced
 from vaultindex.markdown.folding import fold_accents
 from vaultindex.search.syntax import Query, is_shouted, parts_of
 from vaultindex.search.terms import Term, comparable
@@ -36,8 +36,10 @@ class Sought(NamedTuple):
     @property
     def lone_word(self) -> str:
         """A query of one plain word, which the index cannot tell from its other forms; or ""."""
-        is_lone = len(self.terms) == 1 and not (self.exact or self.terms[0].is_prefix)
-        return self.terms[0].text if is_lone else ""
+        if len(self.terms) != 1 or self.terms[0].is_prefix:
+            return ""
+        word = self.terms[0].text
+        return word if not self.exact or (GAP in word and word == self.exact) else ""
 
 
 class Text:

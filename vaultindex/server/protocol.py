@@ -39,7 +39,7 @@ def make_server(catalog: Catalog) -> Server[Any]:
     ) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
 
-    teaches_habits = "capture_work_session" in catalog.tools
+    teaches_habits = catalog.can_write("memory")
     server = Server(
         "vaultindex",
         version=__version__,
