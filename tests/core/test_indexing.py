@@ -3,6 +3,8 @@ import os
 import shutil
 import sqlite3
 import stat
+import threading
+import time
 import unicodedata
 from contextlib import closing
 from types import SimpleNamespace
@@ -22,7 +24,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files import reading
 from vaultindex.files.reading import MAX_NOTE_BYTES
 from vaultindex.files.settings import TASKS_FILES
-from vaultindex.index import loading, reconcile
+from vaultindex.index import applying, loading, reconcile
 from vaultindex.index.link_rows import resolve_link
 from vaultindex.index.reconcile import BUILD_SIZE
 from vaultindex.tools.call import Call
@@ -313,3 +315,24 @@ def test_on_windows_a_stamp_is_the_same_by_name_by_descriptor_and_by_listing(mon
         for ctime, inode in ((1, 7), (2, 7), (0, 0))
     ]
     assert len(set(map(reading.stamp_of, statuses))) == 1
+
+
+def test_a_note_deleted_while_another_process_stores_it(make_vault, open_vault, monkeypatch):
+    vault = make_vault()
+    note_paths(vault)
+    write_files(vault.root, {"a.md": ""})
+    stored, store = threading.Event(), applying.store
+
+    def store_slowly(db, files):
+        store(db, files)
+        stored.set()
+        time.sleep(0.2)
+
+    monkeypatch.setattr(applying, "store", store_slowly)
+    other = threading.Thread(target=note_paths, args=[open_vault(vault.root)])
+    other.start()
+    stored.wait()
+    (vault.root / "a.md").unlink()
+    vault.index.sweep(lambda done, total: None)
+    other.join()
+    assert vault.index.database.run(contents)["notes"] == []

@@ -187,6 +187,21 @@ def writing(db: sqlite3.Connection, wait: bool = True) -> Iterator[None]:
         yield
 
 
+def outwait_writer(db: sqlite3.Connection) -> None:
+    """Return once the transaction that is open now, if any, has ended.
+
+    One that outlasts any of ours is a shell's, which brings no parse of its own.
+    """
+    version = db.execute("PRAGMA data_version").fetchone()
+    deadline = time.monotonic() + BUSY_SECONDS / 2
+    while time.monotonic() < deadline:
+        with suppress(Busy), writing(db, wait=False):
+            return
+        if version != db.execute("PRAGMA data_version").fetchone():
+            return
+        time.sleep(0.0005)
+
+
 class Busy(VaultError):
     pass
 

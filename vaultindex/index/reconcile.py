@@ -12,7 +12,7 @@ from pathlib import Path
 from vaultindex.files.reading import UNSETTLED
 from vaultindex.files.settings import Settings, current_settings
 from vaultindex.files.tree import Tree, root_identity
-from vaultindex.index.database import BUSY_SECONDS, Busy, Database, writing
+from vaultindex.index.database import BUSY_SECONDS, Busy, Database, outwait_writer, writing
 from vaultindex.index.scanning import Difference, Scan, at_or_under
 from vaultindex.index.state import (
     complete_state,
@@ -78,6 +78,8 @@ class _Pass:
             paths = EVERYTHING
         elif not paths:
             return 0
+        # It may be storing a file that has changed since, which a scan would take for unchanged.
+        outwait_writer(self._db)
 
         def scan() -> Scan:
             return Scan(self._db, Tree(self._root, self._settings), paths, before_listing)
