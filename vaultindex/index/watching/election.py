@@ -2,11 +2,16 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+
+from vaultindex.files.atomic import replace_file
+
+_DESCRIBED_WITHIN_SECONDS = 2
 
 
 class Role:
@@ -22,6 +27,8 @@ class Role:
         except Timeout:
             return False
         self._inode = self._lock_inode()
+        with suppress(OSError):
+            self._description.unlink()  # The last holder's.
         return True
 
     def is_kept(self) -> bool:
@@ -37,16 +44,19 @@ class Role:
         self._lock.release()
 
     def describe(self, command: str, mode: str) -> None:
+        description = {"pid": os.getpid(), "command": command, "mode": mode}
         with suppress(OSError):
-            self._description.write_text(
-                json.dumps({"pid": os.getpid(), "command": command, "mode": mode})
-            )
+            replace_file(self._description, json.dumps(description).encode())
 
     def holder(self) -> dict[str, Any] | None:
         """What the watcher said of itself; None if there is none."""
-        if self.take():
-            self.give_up()
-            return None
-        with suppress(OSError, ValueError):
-            return dict(json.loads(self._description.read_bytes()))
-        return {}
+        deadline = time.monotonic() + _DESCRIBED_WITHIN_SECONDS
+        while not self.take():
+            with suppress(OSError, ValueError):
+                return dict(json.loads(self._description.read_bytes()))
+            if time.monotonic() > deadline:
+                return {}
+            # The lock was taken a moment ago, by a new watcher or by another who only asks.
+            time.sleep(0.001)
+        self.give_up()
+        return None
