@@ -13,7 +13,7 @@ from tests.core.processes import ToolFailed, daemon, server
 from tests.core.snapshots import assert_equals_fresh_build, descriptions, note_paths
 from tests.support import cli, wait_until, write_files
 from vaultindex.errors import VaultError
-from vaultindex.index import database, schema
+from vaultindex.index import schema, transactions
 
 NOTES = {f"n{i}.md": f"- [ ] task {i}\n" + f"word{i} " * 200 for i in range(40)}
 
@@ -80,7 +80,8 @@ def test_a_shell_holding_a_read_transaction_stops_nothing(make_vault):
 def test_a_shell_holding_a_write_transaction_is_named_and_no_stale_answer_given(
     make_vault, monkeypatch
 ):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(transactions, "BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(transactions, "OUTWAITED_SECONDS", 0.1)
     vault = make_vault({"a.md": "- [ ] old"})
     note_paths(vault)
     with closing(sqlite3.connect(vault.index_path)) as shell:

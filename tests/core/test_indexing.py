@@ -24,7 +24,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files import reading
 from vaultindex.files.reading import MAX_NOTE_BYTES
 from vaultindex.files.settings import TASKS_FILES
-from vaultindex.index import applying, loading, reconcile
+from vaultindex.index import applying, building, loading, transactions
 from vaultindex.index.link_rows import resolve_link
 from vaultindex.index.reconcile import BUILD_SIZE
 from vaultindex.tools.call import Call
@@ -248,7 +248,7 @@ def test_links_resolve_as_in_obsidian(make_vault, source, target, expected):
 
 
 def test_a_slow_build_fails_with_how_far_it_is_and_resumes(make_vault, monkeypatch):
-    monkeypatch.setattr(reconcile, "_LONGEST_TRANSACTION", 0)
+    monkeypatch.setattr(building, "_LONGEST_TRANSACTION", 0)
     vault = make_vault(many_notes())
     call_ = Call()
 
@@ -317,7 +317,11 @@ def test_on_windows_a_stamp_is_the_same_by_name_by_descriptor_and_by_listing(mon
     assert len(set(map(reading.stamp_of, statuses))) == 1
 
 
-def test_a_note_deleted_while_another_process_stores_it(make_vault, open_vault, monkeypatch):
+@pytest.mark.parametrize("outwaited_seconds", [60, 0], ids=["waited for", "too long to wait for"])
+def test_a_note_deleted_while_another_process_stores_it(
+    make_vault, open_vault, monkeypatch, outwaited_seconds
+):
+    monkeypatch.setattr(transactions, "OUTWAITED_SECONDS", outwaited_seconds)
     vault = make_vault()
     note_paths(vault)
     write_files(vault.root, {"a.md": ""})

@@ -7,7 +7,6 @@ import signal
 import sqlite3
 import subprocess
 import threading
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -60,9 +59,18 @@ class Churn:
         return sorted((str(n.relative_to(self.root)), n.read_text()[6:12]) for n in self.notes())
 
 
+def stop_between_commits(process, vault):
+    """Stopped inside one, it would keep the write lock, and calls would fail and say so."""
+    with closing(sqlite3.connect(vault.index_path, timeout=60)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+
+
 @pytest.mark.parametrize("watcher", ["daemon", "none", "killed", "stopped"])
 def test_two_servers_never_answer_stale(make_vault, tmp_path, long, watcher):
-    root = make_vault().root
+    vault = make_vault()
+    root = vault.root
     churn = Churn(root, tmp_path, watcher)
     rounds = 1000 if long else 120
     with ExitStack() as stack:
@@ -70,8 +78,7 @@ def test_two_servers_never_answer_stale(make_vault, tmp_path, long, watcher):
         sessions = [stack.enter_context(server(root)) for _ in range(2)]
         for round_ in range(rounds + 20):
             if round_ == 20 and watcher in ("killed", "stopped"):
-                time.sleep(0.1)
-                process.send_signal(signal.SIGKILL if watcher == "killed" else signal.SIGSTOP)
+                process.kill() if watcher == "killed" else stop_between_commits(process, vault)
             churn.change()
             for session in churn.random.sample(sessions, 2):
                 tasks = session.call("query_tasks", query="not done")

@@ -4,7 +4,9 @@ Clause = tuple[str, list[object]]
 
 
 def at_or_under(column: str, name: str) -> Clause:
-    """A path or a tag is `name`, or starts with `name/`."""
+    """A path or a tag is `name`, or starts with `name/`. Everything is under ""."""
+    if not name:
+        return "1", []
     # "0" follows "/". The outer range lets an index find both.
     return (
         f"{column} >= ? AND {column} < ? AND ({column} = ? OR {column} >= ?)",

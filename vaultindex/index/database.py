@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,10 +13,10 @@ from vaultindex.files.locking import folder_lock
 from vaultindex.files.paths import safe_name
 from vaultindex.files.reading import etag_of
 from vaultindex.index import schema
+from vaultindex.index.transactions import BUSY_SECONDS, writing
 
 Result = TypeVar("Result")
 
-BUSY_SECONDS = 5
 _BROKEN = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SYSTEM_FAULTS = (
     sqlite3.SQLITE_BUSY,
@@ -172,56 +171,3 @@ class Database:
             db.close()
             raise
         return db
-
-
-@contextmanager
-def writing(db: sqlite3.Connection, wait: bool = True) -> Iterator[None]:
-    """A write transaction. It waits for other writers for as long as they make progress."""
-    # SQLite's own waiting backs off too far for transactions that take a millisecond.
-    db.execute("PRAGMA busy_timeout = 0")
-    try:
-        _begin(db, BUSY_SECONDS if wait else 0)
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-    with db:
-        yield
-
-
-def outwait_writer(db: sqlite3.Connection) -> None:
-    """Return once the transaction that is open now, if any, has ended.
-
-    One that outlasts any of ours is a shell's, which brings no parse of its own.
-    """
-    version = db.execute("PRAGMA data_version").fetchone()
-    deadline = time.monotonic() + BUSY_SECONDS / 2
-    while time.monotonic() < deadline:
-        with suppress(Busy), writing(db, wait=False):
-            return
-        if version != db.execute("PRAGMA data_version").fetchone():
-            return
-        time.sleep(0.0005)
-
-
-class Busy(VaultError):
-    pass
-
-
-def _begin(db: sqlite3.Connection, patience: float) -> None:
-    version, since = None, time.monotonic()
-    while True:
-        try:
-            db.execute("BEGIN IMMEDIATE")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                raise
-        with suppress(sqlite3.OperationalError):
-            if version != (version := db.execute("PRAGMA data_version").fetchone()):
-                since = time.monotonic()
-        waited = time.monotonic() - since
-        if waited >= patience:
-            raise Busy(
-                "The index is locked by another program, such as a sqlite3 shell in a write "
-                "transaction or a stopped vaultindex process. End that, and try again."
-            )
-        time.sleep(min(0.0002 + waited / 8, 0.05))

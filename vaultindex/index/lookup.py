@@ -1,6 +1,7 @@
-"""Find notes by a name that is not spelt quite as on disk."""
+"""Find files in the index by path, or by a name that is not spelt quite as on disk."""
 
 import sqlite3
+from typing import Any
 
 from vaultindex.files.paths import join
 from vaultindex.index.link_rows import name_key
@@ -8,6 +9,14 @@ from vaultindex.markdown.folding import fold_accents, fold_case
 
 _SUGGESTIONS = 3
 _CANDIDATES = 300
+
+
+def file_row(db: sqlite3.Connection, path: str, columns: str) -> tuple[Any, ...] | None:
+    """`path` is spelt as on disk."""
+    folder, _, name = path.rpartition("/")
+    select = f"SELECT {columns} FROM files WHERE folder = ? AND name = ?"
+    row: tuple[Any, ...] | None = db.execute(select, (folder, name)).fetchone()
+    return row
 
 
 def notes_named(db: sqlite3.Connection, folder: str, name: str) -> list[str]:

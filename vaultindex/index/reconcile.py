@@ -1,26 +1,18 @@
 """The one step that makes the index equal the disk. Watcher, sweep and write all take it."""
 
-import os
-import sqlite3
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from vaultindex.files.reading import UNSETTLED
-from vaultindex.files.settings import Settings, current_settings
-from vaultindex.files.tree import Tree, root_identity
-from vaultindex.index.database import BUSY_SECONDS, Busy, Database, outwait_writer, writing
-from vaultindex.index.scanning import Difference, Scan, at_or_under
-from vaultindex.index.state import (
-    complete_state,
-    read_progress,
-    read_state,
-    write_progress,
-    write_state,
-)
+from vaultindex.files.tree import root_identity
+from vaultindex.index.attempt import Attempt, SettingsChanged
+from vaultindex.index.clauses import at_or_under
+from vaultindex.index.database import Database
+from vaultindex.index.scanning import Scan
+from vaultindex.index.transactions import outwait_writer
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and of how many. It may raise to stop the work."""
@@ -28,12 +20,6 @@ Progress = Callable[[int, int], None]
 EVERYTHING = frozenset({""})
 BUILD_SIZE = 500
 """From this many files on, one process takes the job and starts workers."""
-_BATCH_SIZE = 250
-_LONGEST_TRANSACTION = 2.0
-
-
-class _SettingsChanged(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -52,150 +38,64 @@ class Reconciler:
 
         An index that is partial, or was made under other settings, is swept whole.
         """
+
+        def run(attempt: Attempt) -> int:
+            was_whole = attempt.adopt_settings()
+            if was_whole and not paths:
+                return 0
+            scan = partial(Scan, attempt, paths if was_whole else EVERYTHING, before_listing)
+            count = self._store_differences(attempt, scan, progress)
+            if attempt.wrote_too_long:
+                # Others have scanned without its rows, and missed what changed in them since.
+                self._store_differences(attempt, scan, progress)
+            if not was_whole:
+                attempt.mark_whole()
+            return count
+
         while True:
             root_identity(self.root)
-            with suppress(_SettingsChanged):
-                return self.database.run(
-                    lambda db: _Pass(self, db, progress).run(paths, before_listing)
-                )
+            with suppress(SettingsChanged):
+                return self.database.run(lambda db: run(Attempt(self.root, db)))
 
-
-class _Pass:
-    """One attempt, on one connection and under one state of the settings."""
-
-    def __init__(self, owner: Reconciler, db: sqlite3.Connection, progress: Progress) -> None:
-        self._owner = owner
-        self._root = owner.root
-        self._db = db
-        self._progress = progress
-        self._settings: Settings = current_settings(owner.root)
-        self._goal = complete_state(self._settings)
-
-    def run(self, paths: Collection[str], before_listing: Callable[[str], None]) -> int:
-        was_complete = read_state(self._db) == self._goal
-        if not was_complete:
-            self._adopt_settings()
-            paths = EVERYTHING
-        elif not paths:
-            return 0
+    def _store_differences(
+        self, attempt: Attempt, scan: Callable[[], Scan], progress: Progress
+    ) -> int:
         # It may be storing a file that has changed since, which a scan would take for unchanged.
-        outwait_writer(self._db)
+        outwait_writer(attempt.db)
+        differences = list(islice(last_scan := scan(), BUILD_SIZE))
+        if count := len(differences):
+            # The parser takes longer to import than most commands take to run.
+            from vaultindex.index.applying import Applier
 
-        def scan() -> Scan:
-            return Scan(self._db, Tree(self._root, self._settings), paths, before_listing)
+            if count < BUILD_SIZE:
+                Applier(attempt).update(differences)
+            else:
+                from vaultindex.index.building import build, build_lock
 
-        differences = list(islice(finished := scan(), BUILD_SIZE))
-        count = len(differences)
-        if count == BUILD_SIZE:
-            with self._build_lock():
-                count = sum(1 for _ in scan())
-                self._build(finished := scan(), count)
-        elif differences:
-            self._update(differences)
-        self._record_problems(finished)
-        if not was_complete:
-            with self._writing():
-                write_state(self._db, self._goal)
+                with build_lock(self.database.folder, attempt.db, progress):
+                    count, last_scan = sum(1 for _ in scan()), scan()
+                    if count < BUILD_SIZE:  # Another process has done most of it meanwhile.
+                        Applier(attempt).update(list(last_scan))
+                    else:
+                        build(Applier(attempt), last_scan, count, self.processes, progress)
+        _store_problems(attempt, last_scan)
         return count
 
-    def _adopt_settings(self) -> None:
-        partial = self._goal._replace(complete=False)
-        if read_state(self._db) in (partial, self._goal):
-            return
-        with writing(self._db):
-            stored = read_state(self._db)
-            if (stored.version, stored.parse_key) != (partial.version, partial.parse_key):
-                self._db.execute(
-                    f"UPDATE files SET stamp = {UNSETTLED}, digest = NULL WHERE is_note"
-                )
-            if stored != self._goal:
-                write_state(self._db, partial)
 
-    @contextmanager
-    def _writing(self, wait: bool = True) -> Iterator[None]:
-        with writing(self._db, wait):
-            if (
-                read_state(self._db)._replace(complete=True) != self._goal
-                or complete_state(current_settings(self._root)) != self._goal
-            ):
-                raise _SettingsChanged
-            yield
-            # Files only seem deleted while the whole vault is away.
-            root_identity(self._root)
-
-    def _update(self, differences: list[Difference]) -> None:
-        from vaultindex.index.applying import Applier
-
-        applier = Applier(self._db, self._root, self._settings)
-        for batch in applier.load_here(differences):
-            urgent = not all(map(applier.changes_no_answer, batch))
-            if urgent or any(map(applier.has_new_stamp, batch)):
-                try:
-                    with self._writing(wait=urgent):
-                        applier.apply(batch)
-                except Busy:
-                    if urgent:
-                        raise
-
-    def _build(self, differences: Iterable[Difference], total: int) -> None:
-        from vaultindex.index.applying import Applier
-
-        if total < BUILD_SIZE:
-            self._update(list(differences))
-            return
-        applier = Applier(self._db, self._root, self._settings)
-        processes = max(1, min(self._owner.processes, os.cpu_count() or 1, total // _BATCH_SIZE))
-        remaining = iter(differences)
-        batches = iter(lambda: list(islice(remaining, _BATCH_SIZE)), [])
-        done, started = 0, time.monotonic()
-        self._progress(done, total)
-        with closing(applier.load_in_workers(batches, processes)) as loaded:
-            for first in loaded:
-                # A commit rewrites pages of every index, so a long build commits less often.
-                now = time.monotonic()
-                commit_at = now + min((now - started) / 2, _LONGEST_TRANSACTION)
-                with self._writing():
-                    for batch in chain([first], loaded):
-                        applier.apply(batch)
-                        done = min(done + len(batch), total)
-                        if time.monotonic() > commit_at:
-                            break
-                    write_progress(self._db, done, total)
-                self._progress(done, total)
-
-    @contextmanager
-    def _build_lock(self) -> Iterator[None]:
-        """Spares other processes the same work. Nothing is wrong without it."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self._owner.database.folder / "build.lock")
-        seen, since = None, time.monotonic()
-        while not lock.is_locked and time.monotonic() - since < 2 * BUSY_SECONDS:
-            try:
-                lock.acquire(timeout=0.1, poll_interval=0.02)
-            except Timeout:
-                if seen != (seen := read_progress(self._db)):
-                    since = time.monotonic()
-                self._progress(*seen)
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def _record_problems(self, scan: Scan) -> None:
-        """Store the problems that belong to no indexed file."""
-        found = scan.problems
-        if scan.paths == [""] and self._settings.tasks_problem:
-            found[self._settings.tasks_file] = self._settings.tasks_problem
-        stored: dict[str, str] = {}
-        select = "SELECT path, problem FROM file_problems WHERE file_id IS NULL AND"
-        for path in scan.paths:
-            condition, parameters = at_or_under("path", path)
-            stored.update(self._db.execute(f"{select} {condition}", parameters))
-        if stored != found:
-            with self._writing():
-                self._db.executemany(
-                    "DELETE FROM file_problems WHERE file_id IS NULL AND path = ?",
-                    [(path,) for path in stored | found],
-                )
-                self._db.executemany("INSERT INTO file_problems VALUES (NULL, ?, ?)", found.items())
+def _store_problems(attempt: Attempt, scan: Scan) -> None:
+    """Those that belong to no indexed file."""
+    db, settings, found = attempt.db, attempt.settings, scan.problems
+    if scan.paths == [""] and settings.tasks_problem:
+        found[settings.tasks_file] = settings.tasks_problem
+    stored: dict[str, str] = {}
+    select = "SELECT path, problem FROM file_problems WHERE file_id IS NULL AND"
+    for path in scan.paths:
+        condition, parameters = at_or_under("path", path)
+        stored.update(db.execute(f"{select} {condition}", parameters))
+    if stored != found:
+        with attempt.writing():
+            db.executemany(
+                "DELETE FROM file_problems WHERE file_id IS NULL AND path = ?",
+                [(path,) for path in stored | found],
+            )
+            db.executemany("INSERT INTO file_problems VALUES (NULL, ?, ?)", found.items())

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from vaultindex.files.paths import is_note, join
 from vaultindex.files.reading import UNSETTLED
-from vaultindex.files.tree import Tree
+from vaultindex.index.attempt import Attempt
+from vaultindex.index.clauses import at_or_under
+from vaultindex.index.lookup import file_row
 
 
 class Difference(NamedTuple):
@@ -15,18 +17,9 @@ class Difference(NamedTuple):
     stored_digest: int | None
 
 
-def at_or_under(column: str, path: str) -> tuple[str, tuple[str, ...]]:
-    """An indexable condition on a column of paths. "0" is the character after "/"."""
-    if not path:
-        return "1", ()
-    return f"({column} = ? OR {column} > ? AND {column} < ?)", (path, path + "/", path + "0")
-
-
 def stored_state(db: sqlite3.Connection, path: str) -> tuple[int | None, int | None]:
     """The stamp and digest; the stamp is None if the index has no such file."""
-    row = db.execute(
-        "SELECT stamp, digest FROM files WHERE folder = ? AND name = ?", path.rpartition("/")[::2]
-    ).fetchone()
+    row = file_row(db, path, "stamp, digest")
     return (row[0], row[1]) if row else (None, None)
 
 
@@ -47,14 +40,10 @@ class Scan:
     """The differences at and under some paths."""
 
     def __init__(
-        self,
-        db: sqlite3.Connection,
-        tree: Tree,
-        paths: Collection[str],
-        before_listing: Callable[[str], None],
+        self, attempt: Attempt, paths: Collection[str], before_listing: Callable[[str], None]
     ) -> None:
-        self._db = db
-        self._tree = tree
+        self._db = attempt.db
+        self._tree = attempt.tree()
         self._before_listing = before_listing
         self.paths = outermost(paths)
         self.problems: dict[str, str] = {}

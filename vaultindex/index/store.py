@@ -9,6 +9,7 @@ from typing import Any
 
 from vaultindex.index.link_rows import name_key
 from vaultindex.index.loading import Loaded
+from vaultindex.index.lookup import file_row
 from vaultindex.index.note_rows import TABLES
 from vaultindex.markdown.folding import fold_case
 
@@ -24,9 +25,7 @@ def store(db: sqlite3.Connection, files: Iterable[Loaded]) -> None:
     gone: list[Row] = []
     edited: list[tuple[int, Loaded]] = []
     for file in files:
-        found = db.execute(
-            "SELECT id FROM files WHERE folder = ? AND name = ?", file.path.rpartition("/")[::2]
-        ).fetchone()
+        found = file_row(db, file.path, "id")
         if file.stamp is None:
             gone += [found] if found else []
         elif not found:

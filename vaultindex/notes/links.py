@@ -8,6 +8,7 @@ from itertools import zip_longest
 from vaultindex.errors import VaultError
 from vaultindex.files.reading import decode
 from vaultindex.files.writer import read_note_bytes
+from vaultindex.index.lookup import file_row
 from vaultindex.notes.lookup import find_note
 from vaultindex.tools.call import present
 from vaultindex.tools.declaration import tool
@@ -39,10 +40,7 @@ def note_links(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
     own_lines = vault.text(path, lenient=True).text.encode().splitlines()
 
     def work(db: sqlite3.Connection) -> tuple[list[_Row], list[_Row]]:
-        folder, _, name = path.rpartition("/")
-        file_id, key = db.execute(
-            "SELECT id, name_key FROM files WHERE folder = ? AND name = ?", (folder, name)
-        ).fetchone() or (None, None)
+        file_id, key = file_row(db, path, "id, name_key") or (None, None)
         page = {"id": file_id, "name_key": key, "limit": window.rows_needed(40), "offset": offset}
         return db.execute(_BACKLINKS, page).fetchall(), db.execute(_LINKS, page).fetchall()
 

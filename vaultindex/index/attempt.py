@@ -1,0 +1,62 @@
+"""One attempt to bring the index up to date: on one connection, under one state of the settings."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vaultindex.files.reading import UNSETTLED
+from vaultindex.files.settings import current_settings
+from vaultindex.files.tree import Tree, root_identity
+from vaultindex.index import transactions
+from vaultindex.index.state import complete_state, read_state, write_state
+
+
+class SettingsChanged(Exception):
+    """The attempt has to be made anew."""
+
+
+class Attempt:
+    def __init__(self, root: Path, db: sqlite3.Connection) -> None:
+        self.root = root
+        self.db = db
+        self.settings = current_settings(root)
+        self.wrote_too_long = False
+        """Whether others may have stopped waiting for one of its transactions."""
+        self._goal = complete_state(self.settings)
+
+    def tree(self) -> Tree:
+        return Tree(self.root, self.settings)
+
+    def adopt_settings(self) -> bool:
+        """Mark what other settings or another version left. Returns whether the index is whole."""
+        partial = self._goal._replace(complete=False)
+        if (stored := read_state(self.db)) not in (partial, self._goal):
+            with transactions.writing(self.db):
+                stored = read_state(self.db)
+                if (stored.version, stored.parse_key) != (partial.version, partial.parse_key):
+                    self.db.execute(
+                        f"UPDATE files SET stamp = {UNSETTLED}, digest = NULL WHERE is_note"
+                    )
+                if stored != self._goal:
+                    write_state(self.db, partial)
+        return stored == self._goal
+
+    @contextmanager
+    def writing(self, wait: bool = True) -> Iterator[None]:
+        with transactions.writing(self.db, wait):
+            began = time.monotonic()
+            if (
+                read_state(self.db)._replace(complete=True) != self._goal
+                or complete_state(current_settings(self.root)) != self._goal
+            ):
+                raise SettingsChanged
+            yield
+            # Files only seem deleted while the whole vault is away.
+            root_identity(self.root)
+        self.wrote_too_long |= time.monotonic() - began > transactions.OUTWAITED_SECONDS
+
+    def mark_whole(self) -> None:
+        with self.writing():
+            write_state(self.db, self._goal)
