@@ -1,11 +1,15 @@
 import json
 import os
+import pkgutil
 import subprocess
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import vaultindex
 from tests.support import write_files
 from vaultindex.config import Config
 from vaultindex.files.settings import TASKS_FILES
@@ -13,6 +17,10 @@ from vaultindex.vault import Vault
 
 SHARED = Path(__file__).parents[2] / "shared"
 
+# Hypothesis also draws on the constants of whichever modules are loaded, so load them all.
+for module in pkgutil.walk_packages(vaultindex.__path__, "vaultindex."):
+    if not module.name.endswith("__main__" if sys.platform == "linux" else ("__main__", "inotify")):
+        import_module(module.name)
 settings.register_profile(
     "seeded",
     derandomize=True,

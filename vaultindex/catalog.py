@@ -22,8 +22,8 @@ _MODULES = (
     "search.tool",
     "notes.reading",
     "notes.links",
-    "notes.sql",
-    "notes.status",
+    "sql.tool",
+    "sql.status",
     "notes.editing",
     "notes.moving",
 )

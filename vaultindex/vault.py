@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from vaultindex.config import Config
 from vaultindex.errors import VaultError
 from vaultindex.files import paths, writer
+from vaultindex.files.locating import locate
 from vaultindex.files.locking import folder_lock
 from vaultindex.files.paths import MissingNote
 from vaultindex.files.reading import decode, etag_of
@@ -93,7 +94,7 @@ class Vault:
         """The path as it is spelt on disk. Refuses what is outside, hidden or ignored."""
         root_identity(self.root)
         with writer.explaining("opened", path):
-            return paths.locate(self.root, self.settings(), path, self._notes_named)
+            return locate(self.root, self.settings(), path, self._notes_named)
 
     def _notes_named(self, folder: str, name: str) -> list[str]:
         return self.read(lambda db: notes_named(db, folder, name))

@@ -12,7 +12,8 @@ from tests.core.snapshots import descriptions, file_bytes, note_paths
 from tests.support import write_files
 from vaultindex.errors import VaultError
 from vaultindex.files import atomic, writer
-from vaultindex.files.paths import MissingNote, NoteExists, safe_name
+from vaultindex.files.names import safe_name
+from vaultindex.files.paths import MissingNote, NoteExists
 from vaultindex.tools.call import Call
 
 SECRET = "ghp_" + "a1B2" * 9

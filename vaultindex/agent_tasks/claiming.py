@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from vaultindex.agent_tasks.changes import Task, Update, update
+from vaultindex.agent_tasks.dependencies import Task
 from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.queries import TaskIndex, read_tasks
+from vaultindex.agent_tasks.updating import Update, update
 from vaultindex.errors import VaultError
 from vaultindex.markdown.agent_task_file import TaskFile
 from vaultindex.tools.call import remark

@@ -11,9 +11,11 @@ from vaultindex.errors import VaultError
 from vaultindex.files.locking import folder_lock
 from vaultindex.files.paths import join
 from vaultindex.markdown.agent_task_file import ID_PATTERN, id_in_name
+from vaultindex.markdown.folding import fold_accents
 from vaultindex.vault import Vault
 
 _COUNTER = ".next_id"
+_LONGEST_SLUG = 50
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,17 @@ class TaskFolder:
 
     def path(self, file_name: str) -> str:
         return join(self.name, file_name)
+
+    def path_for(self, task_id: int, subject: str) -> str:
+        slug = "-".join(re.findall("[a-z0-9]+", fold_accents(subject)))[:_LONGEST_SLUG].rstrip("-")
+        return self.path(f"{task_id}-{slug}.md" if slug else f"{task_id}.md")
+
+    def unknown_task(self, task_id: int) -> VaultError:
+        return VaultError(f"Task {task_id} not found in {self.name or self.directory}.")
+
+    def check_exists_for(self, task_id: int) -> None:
+        if not self.exists():
+            raise self.unknown_task(task_id)
 
     def exists(self) -> bool:
         return self.directory.is_dir()

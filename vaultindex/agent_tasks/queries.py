@@ -49,10 +49,6 @@ def read_tasks(folder: TaskFolder, work: Callable[["TaskIndex"], Result]) -> Res
     return folder.vault.read(lambda db: work(TaskIndex(db, folder)))
 
 
-def unknown_task(folder: TaskFolder, task_id: int) -> VaultError:
-    return VaultError(f"Task {task_id} not found in {folder.name or folder.directory}.")
-
-
 @dataclass(frozen=True)
 class TaskIndex:
     db: Connection
@@ -66,7 +62,7 @@ class TaskIndex:
         ).fetchall()
         tasks = sorted(file for file in files if file[1])
         if not files:
-            raise unknown_task(self.folder, task_id)
+            raise self.folder.unknown_task(task_id)
         if not tasks:
             raise VaultError(
                 f"{files[0][0]} cannot be read as task {task_id}. "
@@ -83,14 +79,15 @@ class TaskIndex:
             remark(f"In {path}, {problem}")
         return stored
 
-    def paths(self, ids: Collection[int]) -> list[tuple[int, str]]:
-        """The files of those tasks that exist."""
-        return self.db.execute(
-            "SELECT task.id, path FROM agent_task_files AS task JOIN files ON files.id = file_id "
+    def paths(self, ids: Collection[int]) -> dict[str, int]:
+        """The files of those tasks that exist, each with its id."""
+        rows = self.db.execute(
+            "SELECT path, task.id FROM agent_task_files AS task JOIN files ON files.id = file_id "
             "WHERE task.folder = ? AND task.id IN (SELECT value FROM json_each(?)) "
             "AND +status IS NOT NULL",
             (self.folder.name, to_json(list(ids))),
-        ).fetchall()
+        )
+        return dict(rows)
 
     def unfinished(self, ids: Collection[int]) -> list[int]:
         return self._ids(

@@ -2,16 +2,17 @@
 
 import json
 import re
-from contextlib import closing, suppress
-from datetime import datetime
+from contextlib import closing
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from vaultindex.agent_tasks import changes
-from vaultindex.agent_tasks.changes import Task, Update
 from vaultindex.agent_tasks.claiming import claim, claim_next
+from vaultindex.agent_tasks.dependencies import Task
 from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.queries import Filter, TaskIndex, read_tasks
+from vaultindex.agent_tasks.times import in_utc
+from vaultindex.agent_tasks.updating import Update, update
 from vaultindex.errors import VaultError
 from vaultindex.files.secrets import redact, redact_value
 from vaultindex.markdown.agent_task_file import METADATA_PREFIX
@@ -64,7 +65,7 @@ def task_update(
         return task_delete(vault, taskId)
     fields = _fields(subject, activeForm, owner, tags, metadata) | present(status=status)
     change = Update(fields, description, addBlockedBy or [], addBlocks or [], removeBlockedBy or [])
-    return _task_object(changes.update(TaskFolder.of(vault), taskId, change))
+    return _task_object(update(TaskFolder.of(vault), taskId, change))
 
 
 @tool("agents")
@@ -154,8 +155,8 @@ def _task_object(task: Task, offset: int = 0) -> dict[str, object]:
         subject=file.subject or "",
         description="",
         status=file.status or "pending",
-        created=_in_utc(file.created),
-        updated=_in_utc(file.updated),
+        created=in_utc(file.created),
+        updated=in_utc(file.updated),
         owner=file.owner or None,
         activeForm=file.active_form or None,
         blockedBy=task.blocked_by,
@@ -172,11 +173,3 @@ def _task_object(task: Task, offset: int = 0) -> dict[str, object]:
             f"Continue with task_get and offset={stop}."
         )
     return result | {"description": description}
-
-
-def _in_utc(written: str) -> str | None:
-    """Obsidian's property editor leaves local times with no zone."""
-    if not written.endswith("Z"):
-        with suppress(ValueError, OverflowError, OSError):
-            return changes.utc_text(datetime.fromisoformat(written))
-    return written or None

@@ -11,7 +11,7 @@ from vaultindex.cli.options import FOLDER, json_option, open_vault, vault_argume
 from vaultindex.cli.progress import progress_bar
 from vaultindex.cli.running import run_tool
 from vaultindex.cli.terminal import counted, location, plain
-from vaultindex.notes.status import counts, vault_status
+from vaultindex.sql.status import counts, vault_status
 from vaultindex.tools.call import Call
 
 

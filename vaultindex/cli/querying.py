@@ -148,7 +148,7 @@ def sql(
       vaultindex sql "SELECT tag, count(*) AS notes FROM tags GROUP BY tag ORDER BY 2 DESC"
     """
     from vaultindex.cli.table_output import print_rows
-    from vaultindex.notes.sql import query_sql
+    from vaultindex.sql.tool import query_sql
 
     arguments = {"sql": _or_stdin(statement), "limit": limit, "offset": offset}
     show = None if as_json else print_rows

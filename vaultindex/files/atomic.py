@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -10,6 +11,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vaultindex.files.reading import etag_of, read_bytes
+
+
+def is_read_only(file: Path) -> bool:
+    """Replacing a file needs no leave to write it, so its owner's wish has to be asked for."""
+    is_allowed = os.access(file, os.W_OK)
+    try:
+        return not (file.stat().st_mode & stat.S_IWUSR and is_allowed)
+    except FileNotFoundError:
+        return False
 
 
 def replace_file(file: Path, data: bytes, expected: bytes | None = None) -> bool:

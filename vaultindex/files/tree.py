@@ -12,11 +12,11 @@ from typing import NamedTuple
 from vaultindex.errors import VaultError
 from vaultindex.files.paths import (
     finds_other_spellings,
+    is_evicted,
     is_note,
     is_utf8,
     join,
     name_behind_placeholder,
-    placeholder_of,
 )
 from vaultindex.files.reading import UNSETTLED, stamp_of
 from vaultindex.files.settings import Settings
@@ -77,12 +77,9 @@ class Tree:
             return UNSETTLED
         if status and stat.S_ISREG(status.st_mode):
             return stamp_of(status) if is_note(path) else ATTACHMENT
-        if not status and self._admits(path, False) and self.is_evicted(path):
+        if not status and self._admits(path, False) and is_evicted(self._root, path):
             return UNSETTLED if is_note(path) else ATTACHMENT
         return None
-
-    def is_evicted(self, path: str) -> bool:
-        return os.path.lexists(self._prefix + placeholder_of(path))
 
     def _admits(self, path: str, is_folder: bool) -> bool:
         folder, _, name = path.rpartition("/")

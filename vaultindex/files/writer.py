@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
-from vaultindex.files.atomic import create_file, move_file, replace_file
-from vaultindex.files.paths import NoteExists, check_new_names, placeholder_of
+from vaultindex.files.atomic import create_file, is_read_only, move_file, replace_file
+from vaultindex.files.names import check_new_names
+from vaultindex.files.paths import NoteExists, is_evicted
 from vaultindex.files.reading import check_size, decode, etag_of, read_bytes
 from vaultindex.files.secrets import redact
 from vaultindex.markdown.lines import split_lines
@@ -85,11 +86,7 @@ def edit(
         if data == old_data:
             return Written(path, old, etag_of(data), False)
         with explaining("written", path):
-            try:
-                mode = file.stat().st_mode
-            except FileNotFoundError:
-                continue
-            if not mode & 0o200 or not os.access(file, os.W_OK):
+            if is_read_only(file):
                 raise VaultError(f'"{path}" is read-only. Make it writable first.')
             trashed = _free_trash_path(root, path) if keep_old else None
             if trashed:
@@ -138,7 +135,7 @@ def _claiming(root: Path, path: str) -> Iterator[None]:
 
 
 def _refuse_evicted(root: Path, path: str) -> None:
-    if os.path.lexists(root / placeholder_of(path)):
+    if is_evicted(root, path):
         raise VaultError(f'"{path}" is in iCloud but not on this machine. Download it first.')
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from vaultindex.errors import VaultError
 from vaultindex.files.locking import folder_lock
-from vaultindex.files.paths import safe_name
+from vaultindex.files.names import safe_name
 from vaultindex.files.reading import etag_of
 from vaultindex.index import schema
 from vaultindex.index.transactions import BUSY_SECONDS, writing

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
-from vaultindex.files.paths import is_note, placeholder_of
+from vaultindex.files.paths import is_evicted, is_note
 from vaultindex.files.reading import UNSETTLED, decode, etag_of, read_bytes, settled_stamp
 from vaultindex.files.tree import ATTACHMENT
 from vaultindex.index.note_rows import Rows, note_rows
@@ -71,7 +71,7 @@ def _read(root: str, path: str, stored_digest: int | None) -> _Read:
     except OSError as error:
         failure = f"The note cannot be read: {error.strerror}."
         if isinstance(error, FileNotFoundError | NotADirectoryError):
-            if not os.path.lexists(f"{root}/{placeholder_of(path)}"):
+            if not is_evicted(root, path):
                 return _Read(Loaded(path, None))
             failure = "The note is in iCloud but not on this machine."
         return _Read(Loaded(path, UNSETTLED, failure=failure), "", failure)

@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 
 from vaultindex.config import Config
 from vaultindex.errors import VaultError, did_you_mean
-from vaultindex.files.atomic import replace_file
+from vaultindex.files.atomic import is_read_only, replace_file
 from vaultindex.files.reading import read_bytes
 from vaultindex.files.writer import explaining
 from vaultindex.install.launch import launch_command, launch_environment, vault_arguments
@@ -128,7 +128,7 @@ def _plan(file: Path, merge: Callable[[str], str]) -> tuple[Change, bytes | None
     try:
         old = data.decode("utf-8-sig")
         new = merge(old)
-        if new != old and not (file.stat().st_mode & 0o200 and os.access(file, os.W_OK)):
+        if new != old and is_read_only(file):
             raise VaultError("it is read-only")
     except (UnicodeDecodeError, VaultError) as error:
         cause = error if isinstance(error, VaultError) else "it is not UTF-8"

@@ -6,13 +6,12 @@ unless it is properly quoted.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.markdown.frontmatter import read_properties, split_frontmatter
-from vaultindex.markdown.lines import line_end_of, splice, split_lines, with_lf
+from vaultindex.markdown.lines import split_lines, with_lf
 
 STATUSES = ("pending", "in_progress", "completed")
 METADATA_PREFIX = "metadata_"
@@ -80,7 +79,7 @@ def parse_task_file(text: str) -> TaskFile:
         return TaskFile()
     lines = split_lines(text)
     task = TaskFile(description=trim_description("".join(lines[frontmatter.lines :])))
-    entries, strays = _entries(lines[: frontmatter.lines - 1])
+    entries, strays = entries_of(lines[: frontmatter.lines - 1])
     task.problems += [f'line {number} is not "key: value".' for number in strays[:1]]
     for entry in entries:
         try:
@@ -96,70 +95,12 @@ def trim_description(text: str) -> str:
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
-def with_fields(text: str, fields: Mapping[str, object]) -> str:
-    """Give each key one line of valid YAML, or none for None. No other line changes."""
-    lines, fence = _lines_and_fence(text)
-    keys = {_identity(key): key for key in fields}
-    unwritten = dict(keys)
-    end = line_end_of(text)
-
-    def line_for(key: str) -> str:
-        return "" if fields[key] is None else f"{key}: {_written(key, fields[key])}{end}"
-
-    for entry in _entries(lines[:fence])[0]:
-        if (identity := _identity(entry.key)) in keys:
-            stop = entry.start + 1 + len(entry.more)
-            lines[entry.start : stop] = [""] * (stop - entry.start)
-            if identity in unwritten:
-                lines[entry.start] = line_for(unwritten.pop(identity))
-    lines[fence:fence] = map(line_for, unwritten.values())
-    return "".join(lines)
-
-
-def with_ids(text: str, key: str, add: Iterable[int] = (), remove: Collection[int] = ()) -> str:
-    """Change the list `blockedBy` or `blocks`. One that cannot be read is not overwritten."""
-    lines, fence = _lines_and_fence(text)
-    old: list[int] = []
-    for entry in _entries(lines[:fence])[0]:
-        if _identity(entry.key) == _identity(key):
-            try:
-                old = _ids(entry)
-            except VaultError as error:
-                raise VaultError(f"Mend {key} in the task's file first: {error}") from None
-    new = [number for number in dict.fromkeys([*old, *add]) if number not in remove]
-    return text if new == old else with_fields(text, {key: new})
-
-
-def with_description(text: str, description: str) -> str:
-    lines, fence = _lines_and_fence(text)
-    body = ["", *description.split("\n")] if description else []
-    return splice(text, fence + 1, len(lines), body)
-
-
-def _written(key: str, value: object) -> str:
-    # The index reads task files and never writes them, so it need not load the editor.
-    from vaultindex.markdown.frontmatter_edit import yaml_value
-
-    written = yaml_value(value, bare_dates=key in ("created", "updated"))
-    # telos-mcp strips quotes but knows no escapes, and single quotes need none here.
-    if isinstance(value, str) and written[1:-1] != value != written:
-        return f"'{value}'" if value.isprintable() and "'" not in value else written
-    return written
-
-
-def _lines_and_fence(text: str) -> tuple[list[str], int]:
-    frontmatter = split_frontmatter(text)
-    if frontmatter is None:
-        raise VaultError("The task file has lost its frontmatter. Restore the --- lines around it.")
-    return split_lines(text), frontmatter.lines - 1
-
-
-def _identity(key: str) -> str:
+def key_identity(key: str) -> str:
     """Equal for the spellings of one key. Only the names of metadata are case-sensitive."""
     return key if key.startswith(METADATA_PREFIX) else key.lower()
 
 
-def _entries(lines: list[str]) -> tuple[list[_Entry], list[int]]:
+def entries_of(lines: list[str]) -> tuple[list[_Entry], list[int]]:
     """The keys after the opening fence, and the numbers of the lines that belong to none."""
     entries: list[_Entry] = []
     strays: list[int] = []
@@ -184,9 +125,9 @@ def _continues(value: str, line: str) -> bool:
 
 
 def _read_entry(task: TaskFile, entry: _Entry) -> None:
-    match _identity(entry.key):
+    match key_identity(entry.key):
         case "id":
-            task.id = next(iter(_ids(entry)), None)
+            task.id = next(iter(ids_in(entry)), None)
         case "subject":
             task.subject = _text(entry)
         case "status":
@@ -203,9 +144,9 @@ def _read_entry(task: TaskFile, entry: _Entry) -> None:
         case "activeform":
             task.active_form = "" if _is_null(entry.value) else _text(entry)
         case "blockedby":
-            task.blocked_by = _ids(entry)
+            task.blocked_by = ids_in(entry)
         case "blocks":
-            task.blocks = _ids(entry)
+            task.blocks = ids_in(entry)
         case "tags":
             task.tags = _items(entry)
         case key if key.startswith(METADATA_PREFIX):
@@ -267,7 +208,7 @@ def _without_comment(value: str) -> str:
     return value[: comment.start()].rstrip() if comment else value
 
 
-def _ids(entry: _Entry) -> list[int]:
+def ids_in(entry: _Entry) -> list[int]:
     ids = []
     for item in _items(entry):
         if not (number := _ID.fullmatch(item)):

@@ -1,12 +1,9 @@
 """Set and remove frontmatter keys as text, so that every other line keeps its bytes."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
@@ -17,27 +14,14 @@ from vaultindex.markdown.frontmatter import (
     starts_like_frontmatter,
 )
 from vaultindex.markdown.lines import line_end_of, split_lines
+from vaultindex.markdown.yaml_writing import styled_like, yaml_value
 
-_DEEPEST = 32
 # Atomic groups, as Python before 3.11.5 mismatches a possessive repeat of a group.
 _QUOTED = r""""(?>(?:[^"\\]|\\.)*)"|(?>(?:'[^']*+')+)"""
 _KEY = re.compile(rf"""( *+)({_QUOTED}|(?!-\s)[^\s#"'](?>(?:[^:]|:(?=\S))*))[ \t]*+:(?=\s|$)""")
 _BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s\[{{,])(?:{_QUOTED})|[^ \t\r\n]|[ \t]++(?!#))*")
 _ITEM = re.compile(r" *+- ")
 _BLOCK_SCALAR = re.compile(r"[ \t]++[|>]")
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_SYNTAX = re.compile(r"""^[\s,\[\]{}#&*!|>'"%@`]|^[-?:](?:\s|$)|^---|^\.\.\.|:\s|\s#|[\s:]$""")
-_FLOW_SYNTAX = re.compile(r"[,\[\]{}?]|^:")
-# What YAML 1.1 or 1.2 would read as something other than text.
-_NOT_TEXT = re.compile(
-    r"|~|=|<<|null|true|false|yes|no|on|off|y|n|[-+]?\.(?:inf|nan)"
-    r"|[-+]?0(?:x[\da-f_]++|o[0-7_]++|b[01_]++)"
-    r"|[-+]?(?=\.?\d|\._)[\d_]*+(?>(?::[0-5]?\d)*)(?:\.[\d_]*+)?(?:e[-+]?\d++)?"
-    r"|\d{4}-\d\d?-\d\d?(?:(?:t| ++)\d\d?:\d\d:\d\d.*)?",
-    re.IGNORECASE,
-)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:Z|[-+]\d\d:\d\d)?)?")
 
 
 class _Entry(NamedTuple):
@@ -47,14 +31,6 @@ class _Entry(NamedTuple):
     head: str
     start: int
     stop: int
-
-
-def yaml_value(value: object, *, bare_dates: bool = False) -> str:
-    """A JSON value as one line that YAML 1.1 and 1.2 read alike, quoted only where it must be.
-
-    With `bare_dates`, a date is left unquoted as Obsidian writes it; YAML 1.1 then reads a date.
-    """
-    return _flow(value, bare_dates, depth=0)
 
 
 def set_lines(text: str, values: Mapping[str, str | None]) -> str:
@@ -99,48 +75,6 @@ def set_properties(text: str, values: Mapping[str, Any]) -> str:
         f"Setting {', '.join(values)[:200]} would not read back as asked, so nothing was written. "
         "The frontmatter may use anchors or {braces}: edit it as text instead."
     )
-
-
-def _flow(value: object, bare_dates: bool, depth: int) -> str:
-    if depth > _DEEPEST:
-        raise VaultError(f"A property cannot be nested more than {_DEEPEST} levels deep.")
-    if isinstance(value, str):
-        return value if bare_dates and _is_date(value) else _text(value, in_flow=depth > 0)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_flow(item, bare_dates, depth + 1) for item in value)}]"
-    if isinstance(value, dict):
-        pairs = (
-            f"{_text(str(key), in_flow=True)}: {_flow(item, bare_dates, depth + 1)}"
-            for key, item in value.items()
-        )
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            raise VaultError(f"{value} is not a number that a property can hold.")
-        return format(Decimal(repr(value)), "f")  # To YAML 1.1, 1e-07 is text.
-    return json.dumps(value)
-
-
-def _text(value: str, in_flow: bool) -> str:
-    is_plain = not (
-        _NOT_TEXT.fullmatch(value)
-        or _SYNTAX.search(value)
-        or _UNPRINTABLE.search(value)
-        or (in_flow and _FLOW_SYNTAX.search(value))
-    )
-    return value if is_plain else _double_quoted(value)
-
-
-def _double_quoted(value: str) -> str:
-    quoted = json.dumps(value, ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
-
-
-def _is_date(value: str) -> bool:
-    try:
-        return bool(_DATE.fullmatch(value) and datetime.fromisoformat(value))
-    except ValueError:
-        return False
 
 
 def _same(one: object, other: object) -> bool:
@@ -235,21 +169,15 @@ def _edit_entry(head: str, lines: list[str], old: Any, value: Any, end: str) -> 
             return [first, *items]
     space = written[: len(written) - len(written.lstrip())] if written.strip() else " "
     comments = [] if _BLOCK_SCALAR.match(written) else list(filter(_is_comment, rest))
-    return [head + space + _styled(value, written.strip()) + after_colon[len(written) :], *comments]
+    return [
+        head + space + styled_like(value, written.strip()) + after_colon[len(written) :],
+        *comments,
+    ]
 
 
 def _without_comment(line: str) -> str:
     found = _BEFORE_COMMENT.match(line)
     return found[0] if found else line
-
-
-def _styled(value: object, like: str) -> str:
-    """A value in the quotes that `like` has."""
-    if isinstance(value, str) and like.startswith('"'):
-        return _double_quoted(value)
-    if isinstance(value, str) and like.startswith("'") and not _UNPRINTABLE.search(value):
-        return "'" + value.replace("'", "''") + "'"
-    return yaml_value(value, bare_dates=True)
 
 
 def _edit_items(lines: list[str], old: list[Any], wanted: list[Any], end: str) -> list[str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+# X splice, split_lines, with_lf
+
 _LINE_END = re.compile(r"\r\n?|\n")
 # str.splitlines would also break at form feeds and U+2028, which editors do not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -33,3 +35,10 @@ def splice(text: str, start: int, stop: int, new_lines: Sequence[str]) -> str:
         # The note has no final line end, and stays that way.
         new = ("" if replaced else end) + new.removesuffix(end)
     return before + new + after
+
+
+def content_lines(content: str) -> list[str]:
+    """The lines of a caller's text, without blank lines around them."""
+    lines = with_lf(content).split("\n")
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []

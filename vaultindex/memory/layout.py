@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from vaultindex.markdown.appending import append
+from vaultindex.markdown.containment import contained
 from vaultindex.markdown.folding import fold_case
 from vaultindex.markdown.lines import line_end_of, split_lines
-from vaultindex.markdown.sections import append, contained, sections_of
+from vaultindex.markdown.sections import sections_of
 
 Content = str | Sequence[str] | None
 """Prose, or the items of a list."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unicodedata import category
 
 from vaultindex.errors import VaultError
-from vaultindex.files.paths import safe_name
+from vaultindex.files.names import safe_name
 from vaultindex.files.secrets import redact
 from vaultindex.markdown.folding import fold_accents, fold_case
 from vaultindex.tools.call import remark

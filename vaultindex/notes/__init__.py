@@ -1,1 +1,1 @@
-"""Read, outline, link, edit and query any note."""
+"""Read, outline, link and edit any note."""

@@ -13,7 +13,8 @@ from itertools import accumulate
 from typing import Annotated, NamedTuple
 
 from vaultindex.errors import VaultError
-from vaultindex.files.paths import NoteExists, check_new_names, is_note, join
+from vaultindex.files.names import check_new_names
+from vaultindex.files.paths import NoteExists, is_note, join
 from vaultindex.files.secrets import redact
 from vaultindex.index.link_rows import name_key
 from vaultindex.markdown.link_edit import path_of, retarget

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from vaultindex.errors import VaultError
+from vaultindex.markdown.appending import continues, gap_before
 from vaultindex.markdown.frontmatter import split_frontmatter
 from vaultindex.markdown.frontmatter_edit import set_properties
-from vaultindex.markdown.lines import line_end_of, splice, split_lines, with_lf
-from vaultindex.markdown.sections import content_lines, continues, find_section, gap_before
+from vaultindex.markdown.lines import content_lines, line_end_of, splice, split_lines, with_lf
+from vaultindex.markdown.sections import find_section
 
 
 class Edited(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from typing import NamedTuple
@@ -11,10 +11,9 @@ from vaultindex.errors import VaultError
 from vaultindex.index.clauses import Clause, at_or_under
 from vaultindex.index.property_filter import property_clause, unquoted, with_day_resolved
 from vaultindex.markdown.folding import fold_case
-from vaultindex.tools.call import remark
+from vaultindex.search.excluded_files import not_excluded
 
 MOST_FILTERS = 100
-_PATTERN_SECONDS = 1.0
 _COMPARISON = re.compile(r"!=|<=|>=|==|[=<>]|\s(?:includes|contains)\s|\sexists$", re.IGNORECASE)
 _SYNONYMS = {"==": "=", "contains": "includes"}
 
@@ -31,12 +30,15 @@ def conditions(db: sqlite3.Connection, folder: str, filters: Filters, few: bool)
     """`few` says that only the notes matching a query will be tested, rather than all."""
     if max(len(filters.tags), len(filters.properties)) > MOST_FILTERS:
         raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
-    found = [*(_tag(tag, few) for tag in filters.tags), *map(_property, filters.properties)]
+    found = [
+        *(_tag(tag, few) for tag in filters.tags if tag.strip()),
+        *map(_property, filters.properties),
+    ]
     if folder := fold_case(folder).strip("/"):
         found.append(at_or_under("path_key", folder))
     if filters.modified_after:
         found.append(("modified >= ?", [_moment(filters.modified_after)]))
-    return found + list(_not_excluded(db, filters.excluded_files))
+    return found + list(not_excluded(db, filters.excluded_files))
 
 
 def _tag(tag: str, few: bool) -> Clause:
@@ -72,37 +74,3 @@ def _moment(text: str) -> float:
             f'modified_after is "{text[:80]}". Give a date such as {date.today()} or "3 days ago", '
             "or a date and time."
         ) from None
-
-
-def _not_excluded(db: sqlite3.Connection, entries: Sequence[str]) -> Iterator[Clause]:
-    expressions = [entry for entry in entries if len(entry) > 2 and entry[0] == entry[-1] == "/"]
-    starts = [fold_case(entry) for entry in entries if entry and entry not in expressions]
-    if starts:
-        outside = " ".join(["WHEN instr(path_key, ?) THEN 0"] * len(starts))
-        yield f"CASE 1 {outside} ELSE 1 END", [*starts]
-    if expressions:
-        _define_is_excluded(db, expressions)
-        yield "NOT is_excluded(files.path)", []
-
-
-def _define_is_excluded(db: sqlite3.Connection, expressions: list[str]) -> None:
-    import regex
-
-    patterns = {}
-    for entry in expressions:
-        try:
-            patterns[entry] = regex.compile(entry[1:-1], regex.IGNORECASE)
-        except regex.error as error:
-            remark(f'"Excluded files" has {entry}, which was skipped: {error}.')
-
-    def is_excluded(path: str) -> bool:
-        for entry, pattern in list(patterns.items()):
-            try:
-                if pattern.search(path, timeout=_PATTERN_SECONDS):
-                    return True
-            except TimeoutError:
-                del patterns[entry]
-                remark(f'"Excluded files" has {entry}, which was skipped: it takes too long.')
-        return False
-
-    db.create_function("is_excluded", 1, is_excluded)

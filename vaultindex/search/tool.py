@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from vaultindex.errors import VaultError
+from vaultindex.search.excluded_files import excluded_files
 from vaultindex.search.finder import Hit, find_notes
 from vaultindex.search.scope import Filters
 from vaultindex.tools.call import remark
@@ -27,7 +27,7 @@ def search_notes(
     """Search all notes by words, a question or an identifier; best first, with excerpt and line.
     "a phrase" is required, -word excludes, word* is a prefix. No query lists the newest.
     Every filter must hold; a tag covers its children."""
-    filters = Filters(tags or (), properties or (), modified_after, _excluded_files(vault))
+    filters = Filters(tags or (), properties or (), modified_after, excluded_files(vault))
     window = Window(offset, limit, default_limit=10)
     return find_notes(vault, query, window, _folder(vault, folder or ""), filters)
 
@@ -39,14 +39,3 @@ def _folder(vault: Vault, folder: str) -> str:
     if not (vault.root / located).exists():
         remark(f'The vault has no folder "{folder[:200]}".')
     return located
-
-
-def _excluded_files(vault: Vault) -> list[str]:
-    try:
-        entries = vault.settings().json(".obsidian/app.json").get("userIgnoreFilters")
-    except VaultError as error:
-        remark(f'"Excluded files" was not applied. {error}')
-        return []
-    return (
-        [entry for entry in entries if isinstance(entry, str)] if isinstance(entries, list) else []
-    )

@@ -7,11 +7,11 @@ from typing import Annotated
 from vaultindex.errors import VaultError
 from vaultindex.files.daily_notes import daily_note
 from vaultindex.files.secrets import redact
+from vaultindex.markdown.appending import append
 from vaultindex.markdown.dates import parse_date, read_today
 from vaultindex.markdown.lines import splice
 from vaultindex.markdown.note import parse_note
 from vaultindex.markdown.recurrence import is_read_whole, normalise_rule
-from vaultindex.markdown.sections import append
 from vaultindex.markdown.task_fields import edit_fields, read_task
 from vaultindex.markdown.task_line import PRIORITIES
 from vaultindex.markdown.task_settings import TaskSettings

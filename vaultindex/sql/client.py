@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from vaultindex.errors import VaultError
-from vaultindex.notes import sql_process
+from vaultindex.sql import process as sql_process
 
 _idle: deque[tuple[float, "subprocess.Popen[bytes]"]] = deque()
 

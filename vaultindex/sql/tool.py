@@ -4,7 +4,8 @@ import sqlite3
 from typing import Any
 
 from vaultindex.errors import VaultError
-from vaultindex.notes import sql_client, sql_process
+from vaultindex.sql import client
+from vaultindex.sql.process import CUT
 from vaultindex.tools.call import current_call, remark
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
@@ -55,13 +56,13 @@ def query_sql(
     names = _distinct(answer["names"])
     page = window.page(dict(zip(names, row, strict=True)) for row in answer["rows"])
     values = (value for row in page for value in row.values())
-    if any(isinstance(value, str) and value.endswith(sql_process.CUT) for value in values):
-        remark(f"Values ending in {sql_process.CUT} were too long. Read the rest with substr().")
+    if any(isinstance(value, str) and value.endswith(CUT) for value in values):
+        remark(f"Values ending in {CUT} were too long. Read the rest with substr().")
     return page
 
 
 def _ask(uri: str, request: tuple[str | int, ...]) -> dict[str, Any]:
-    answer = sql_client.ask(SECONDS, uri, request)
+    answer = client.ask(SECONDS, uri, request)
     if "error" in answer:
         raise _explained(answer["error"], answer["code"])
     return answer

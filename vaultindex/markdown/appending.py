@@ -1,0 +1,95 @@
+"""Add text to a note or a section without disturbing what is around it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vaultindex.errors import VaultError
+from vaultindex.markdown.containment import closers_of
+from vaultindex.markdown.lines import content_lines, splice, split_lines
+from vaultindex.markdown.sections import (
+    HASHES,
+    MissingHeading,
+    Section,
+    find_section,
+    level_and_name,
+    named,
+    sections_of,
+)
+
+_LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+
+
+class Appended(NamedTuple):
+    text: str
+    line: int
+    """Where the added content begins, from 1."""
+
+
+def append(text: str, content: str, heading: str | None = None, create: bool = False) -> Appended:
+    """Add `content` at the end of a section, or of the note. `create` adds a missing heading."""
+    lines, block = split_lines(text), content_lines(content)
+    if not block:
+        raise VaultError("There is nothing to add: the content is empty.")
+    section = None
+    title: list[str] = []
+    if heading is not None:
+        try:
+            section = find_section(text, heading)
+        except MissingHeading:
+            if not create:
+                raise
+            section, title = _new_heading(text, heading)
+    stop = section.stop if section else len(lines)
+    at = stop
+    while at and not lines[at - 1].strip():
+        at -= 1
+
+    closers = closers_of(text) if stop == len(lines) else []
+    under_heading = section is not None and at == section.start == stop
+    if closers:
+        at, lead = stop, [*closers, ""]
+    elif not title and continues(lines[:at], block[0], under_heading):
+        lead = []
+    elif stop == len(lines) and at < stop:
+        at, lead = stop, []
+    else:
+        lead = [""] if at else []
+    new_lines = [*lead, *title, *block, *gap_before(lines, at)]
+    return Appended(splice(text, at, at, new_lines), at + len(lead) + len(title) + 1)
+
+
+def gap_before(lines: Sequence[str], index: int) -> list[str]:
+    """A blank line, if `lines[index]` would otherwise run on from text put above it."""
+    follows = lines[index] if index < len(lines) else ""
+    return [""] if follows.strip() and not HASHES.match(follows) else []
+
+
+def _new_heading(text: str, heading: str) -> tuple[Section | None, list[str]]:
+    """The section that a missing heading goes in, if it names one, and the heading's lines."""
+    level, name = level_and_name(heading)
+    parent_name, _, child = name.rpartition(" > ")
+    parent = None
+    if parent_name and named(sections_of(text), parent_name):
+        parent = find_section(text, parent_name)
+        if parent.heading.level == 6:
+            raise VaultError(f'"{parent_name}" is a heading of level 6, so none can go below it.')
+        level, name = parent.heading.level + 1, child
+    title = f"{'#' * (level or 2)} {name}"
+    if closers_of(title, below="%%"):
+        raise VaultError(f'The heading "{name[:200]}" would open a comment. Leave out its %%.')
+    return parent, [title, ""]
+
+
+def continues(above: list[str], first: str, under_heading: bool = False) -> bool:
+    """Whether `first` belongs right below `above`: an item in a list, or a row in a table."""
+    if first.startswith("|"):
+        return bool(above) and above[-1].startswith("|")
+    if not _LIST_ITEM.match(first):
+        return False
+    for line in reversed(above):
+        if _LIST_ITEM.match(line):
+            return True
+        if line[:1].strip():
+            break
+    return under_heading

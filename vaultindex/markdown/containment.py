@@ -1,0 +1,76 @@
+"""Keep a caller's text from ending its section, or from hiding what follows it."""
+
+import re
+
+from vaultindex.markdown.lines import content_lines, with_lf
+from vaultindex.markdown.note import parse_note
+from vaultindex.markdown.records import Heading
+
+_UNDERLINE = re.compile(r"[ \t>]*+(?:=++|-++)[ \t]*+$")
+_BLOCK_OPENER = re.compile(r"```|~~~|%%|<[!?]|<(?:pre|script|style|textarea)", re.I)
+_FENCE_OR_RAW_TAG = re.compile(r"(`{3,}|~{3,})|<(pre|script|style|textarea)", re.I)
+_HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![": "]]>", "<!": ">"}
+
+
+def contained(text: str, level: int = 6) -> str:
+    """A caller's text, made unable to end a section of `level`, hide what follows it, or open
+    frontmatter. Such headings are escaped, and what is left open is closed. Deeper headings stay.
+    """
+    original = content_lines(text)
+    lines = original.copy()
+    if lines and lines[0].startswith("---"):
+        lines[0] = "\\" + lines[0]
+    # An escaped heading is a paragraph, which can change how the lines below it are read.
+    for _ in range(4):
+        text = "\n".join(lines)
+        headings = [heading for heading in parse_note(text).headings if heading.level <= level]
+        if not headings:
+            return "\n".join([*lines, *closers_of(text, below="%%")])
+        for heading in headings:
+            _escape_heading(lines, heading)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
+    return "\n".join([fence, *original, fence])
+
+
+def _escape_heading(lines: list[str], heading: Heading) -> None:
+    index = heading.last_line - 1
+    line = lines[index]
+    at = line.index("#") if heading.line == heading.last_line else _mark_column(line)
+    lines[index] = f"{line[:at]}\\{line[at:]}"
+    # A rule below would now underline this line.
+    while (index := index + 1) < len(lines) and _UNDERLINE.match(line := lines[index]):
+        at = _mark_column(line)
+        lines[index] = f"{line[:at]}\\{line[at:]}"
+
+
+def _mark_column(underline: str) -> int:
+    return len(underline) - len(underline.lstrip(" \t>"))
+
+
+def closers_of(text: str, below: str = "") -> list[str]:
+    """The lines that end a code block, HTML block or comment which `text` leaves open.
+
+    A `%%` within a line opens a comment only if another follows, as one may `below`.
+    """
+
+    def hides_a_heading(above: str) -> bool:
+        headings = parse_note(f"{above}\n# end\n\n{below}").headings
+        return not headings or headings[-1].line != above.count("\n") + 2
+
+    text = with_lf(text).removesuffix("\n") + "\n"
+    if not (_BLOCK_OPENER.search(text) and hides_a_heading(text)):
+        return []
+    closers = _block_closer(text)
+    is_in_comment = not closers or hides_a_heading(f"{text}{closers[0]}\n")
+    return closers + ["", "%%"] * is_in_comment
+
+
+def _block_closer(text: str) -> list[str]:
+    import pyromark
+
+    body = text.split("\n", parse_note(text).body_line - 1)[-1] + "\n# end"
+    *_, (_, span) = pyromark.events_with_range(body)
+    last_block = body.encode()[span["start"] :].decode().lstrip()
+    if opener := _FENCE_OR_RAW_TAG.match(last_block):
+        return [opener[1] or f"</{opener[2].lower()}>"]
+    return [end for start, end in _HTML_ENDS.items() if last_block.startswith(start)][:1]
