@@ -89,6 +89,34 @@ SECRETS = [
     ("mysql -u root -p{} main", "pw"),
     ("<password>{}</password>", "two words"),
     ('connect(token=get(password="{}"))', "x"),
+    ('password: str = "{}"', "x"),
+    ('const apiKey: string = "{}";', "x"),
+    ("define('DB_PASSWORD', '{}');", "x"),
+    ('os.getenv("DB_PASSWORD", "{}")', "x"),
+    ('stripe_key = "{}"', NOISE),
+    ("- name: DB_PASSWORD\n  value: {}\n", "hunter"),
+    ("API_KEYS={}", "abc,def"),
+    ("DB_PASSWORD={}", "Tiger(2024)"),
+    ('{{"auth": "{}"}}', "Ym9iOmh1bnRlcjI="),
+    ("PresharedKey = {}", NOISE + "="),
+    ("docker login -u bob -p {} registry", "hunter"),
+    ("redis-cli -h db -a {} ping", "hunter"),
+    ("CREATE USER bob WITH PASSWORD '{}';", "two words"),
+    ("CREATE USER bob IDENTIFIED BY '{}';", "two words"),
+    ("https://a.example/?key={}&b=c", NOISE),
+    *(
+        (around, "Zx81kQp2Lm")
+        for around in (
+            "ENV DB_PASSWORD {}",
+            "machine h login bob password {}",
+            "aws configure set aws_secret_access_key {}",
+            "the password for staging is {}.",
+            "API key (prod): {}",
+            "| password | {} |",
+            "Password:\n{}\n",
+            "Reset password: {}",
+        )
+    ),
 ]
 ORDINARY = [
     "fixed in 9be41c07; task-based rollout; password reset page; token count: 512",
@@ -120,6 +148,18 @@ ORDINARY = [
     f"The file starts with {block('RSA _ KEY', '', end=False)} as usual.",
     "- [ ] Rotate the API key 🔁 every month 📅 2026-03-20",
     "- [ ] Change password 📅 2026-03-20 [token:: 3]",
+    "Reset password: Gmail",
+    "Forgot password: i18n",
+    "The secret: consistency.",
+    "cancellationToken: CancellationToken,\napi_key: SecretStr\npassword: Optional[str] = None",
+    'eos_token="</s>", pad_token = "[PAD]", MAX_TOKEN=4096, next_token: "page2"',
+    'STORAGE_KEY = "app-settings-v2"; PRIMARY_KEY=customer_id_v2; cache_key = "' + NOISE + '"',
+    "existingSecret: postgres-creds\nrender_pass = encoder.begin\nPWD=/app\ndesign token: blue-500",
+    "mysqldump db | ssh host -p2222",
+    "The token is base64url encoded; hash the password with PBKDF2WithHmacSHA256 or Argon2id.",
+    "password Argon2id, token 9be41c07, secret PBKDF2WithHmacSHA256",
+    'fields = ("PASSWORD", "USER", "HOST"); login("password", "username")',
+    "credentials: PhD\ntoken: ETH\ntests_pass: 41/42",
 ]
 
 

@@ -9,15 +9,20 @@ _CLUE = "pass|pwd|secret|token|key|credential|_auth"
 _LONGEST_BEFORE_CLUE = len("subscription_")
 # The word must end the name, so that `token_count` and `password_reset_url` are not secrets.
 _NAME = (
-    r"(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<=[_.-])(?:pass|pwd))"
-    r"|secret(?:[_ -]?key(?:_base)?)?|token|credentials?|(?<![a-z])pwd|(?<![a-z])_auth"
+    r"(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<=[_.-])(?<!render_)(?:pass|pwd))"
+    r"|(?<!existing)secret(?:[_ -]?key(?:_base)?)?|credentials?"
+    r"|(?<!\b(?:eos|bos|pad|unk|sep|cls|max)_)(?<!\b(?:next|mask)_)"
+    r"(?<!design )(?<!cancellation)token"
+    r"|(?<![a-z])pwd|(?<![a-z])_auth"
     r"|(?:api|app|access|account|auth|private|signing|encryption|master|license|subscription"
-    r"|service|role|client)[_ -]?key(?:-data)?)"
+    r"|service|role|client|preshared)[_ -]?key(?:-data|s(?==))?)"
     r"(?i:[_-]?\d{1,2}|[_-](?:prod|production|live|staging|dev|test|old|new|value))?"
 )
 _ASSIGNMENT = (
     rf"(?P<name>{_NAME})(?:(?P<tag>>)(?=[^<\n]{{1,999}}+</)"
-    r"""|(?:\\?["'`]\]?|\*\*)?(?P<sign>[^\S\r\n]*+(?::=|=>|::?|=(?!=)|：))(?:\*\*(?= ))?"""
+    r"""|(?:\\?["'`]\]?|\*\*)?(?P<sign>: [A-Za-z][\w\[\]|. ]{0,30} =(?= ["'])"""
+    r"""|["']?\r?\n[ \t]*+value:|(?<=[A-Z]["']),(?= ?["'][^"'\n]*+["']\))"""
+    r"""|[^\S\r\n]*+(?::=|=>|::?|=(?!=)|：))(?:\*\*(?= ))?"""
     r"|(?P<verb> (?:is|was)(?: now)?:?)(?= )|(?= ))(?P<gap>[^\S\r\n]*+)"
 )
 _QUOTED = (
@@ -35,7 +40,7 @@ _REFERENCE = (
 )
 _CODE = (
     r"[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.\w++)?"
-    r"(?:\((?:[\w ,.=]{0,80}+(?:[(\[\"']|\)(?![\w!@#$%^&]))|\s)|\[[\"'])"
+    r"(?:\((?!\d{4}\))(?:[\w ,.=]{0,80}+(?:[(\[\"']|\)(?![\w!@#$%^&]))|\s)|\[[\"'])"
     r"|(?:await|new) \w|[\[{(](?:[\s\"'\]}]|$)"
     r"|(?:self|this|os|process|env|config|settings|secrets|req|request|args|var)\.[A-Za-z_]"
     r"|(?:https?:)?//|~?/[a-z]++/|\./"
@@ -44,18 +49,29 @@ _HARMLESS = (
     r"(?i)|true|false|yes|no|on|off|null|nil|none|undefined|n/a|tbd|todo|str|string|int|bool"
     r"|boolean|bytes|text|any|required|optional|empty|missing|unset|hidden|redacted|expired"
     r"|invalid|valid|rotated|revoked|reset|changed|enabled|disabled|include|omit|same-origin"
-    r"|done|ok|inherit|read|write|\W*"
+    r"|done|ok|inherit|read|write|secretstr|securestring|optional\[\w+\]?|\d+/\d+|\W*"
 )
+_COUNT_OR_TICKER = r"[\d.,]{1,7}k?|[A-Z]{3,4}"
+_DEGREE = "[A-Z][A-Za-z]{1,3}"
+_ABOUT_IT = r"(?i)\b(?:reset|forgot|forgotten|change|rotate) \Z"
 _PROSE = (
     r"(?i)(?<!\S)(?:a|an|the|is|are|was|must|should|can|not|now|see|ask|use|uses|add|fix|at|in|to|we|it"
     r"|stored|same|set|only|min|minimum|max|needs?|from|of|for|with|by|on|flag|option|argument)(?![^\s,.])"
+)
+# Without a sign, only a value that is plainly no word or name counts: "the token for CI is ...".
+_LOOSELY_GIVEN = (
+    rf"{_NAME}(?: for [\w.-]{{1,30}}+| \([\w ]{{1,20}}\))?(?: is|:| \|)?\s{{1,4}}+[\"'`]?"
+    r"(?![0-9a-f]{7,12}\b)"  # A commit.
+    r"(?=(?:[A-Za-z+/]{0,20}+\d{1,20}+[A-Za-z+/]){2})(?P<value>[A-Za-z0-9+/=!@#$%^&*]{8,}+)(?![_-])"
 )
 _LINE_START = r"(?:^|\n)(?P<indent>[ \t>]*+)(?:[-*] |export )?\**[\w.-]*\Z"
 
 
 def is_secret_entry(key: str, value: str) -> bool:
     """Whether a JSON or YAML key says that its value is a secret."""
-    name = re.search(rf"(?:{_NAME}|(?i:authorization|cookie))\Z", key[-60:])
+    name = re.search(rf"(?:{_NAME}|(?P<header>(?i:authorization|cookie)))\Z", key[-60:])
+    if name and name["header"] and re.fullmatch("(?i)(?!basic |bearer |token )[a-z ]{1,30}", value):
+        return False
     return name is not None and not _is_harmless(value, name)
 
 
@@ -69,6 +85,8 @@ def assigned_secrets(text: str, lower: str) -> Iterator[tuple[int, int]]:
         if not assignment:
             continue
         span = _value_span(text, assignment)
+        if not span and (loose := re.compile(_LOOSELY_GIVEN).match(text, assignment.start())):
+            span = loose.span("value")
         if span and not _is_harmless(text[span[0] : span[1]], assignment):
             yield span
         position = span[1] if span else assignment.end()
@@ -78,7 +96,9 @@ def _is_harmless(value: str, name: re.Match[str]) -> bool:
     return bool(
         re.fullmatch(_HARMLESS, value)
         or re.match(_REFERENCE, value)
-        or (name[0].startswith(("token", "Token")) and re.fullmatch(r"[\d.,]{1,7}k?", value))
+        or (name[0].startswith(("token", "Token")) and re.fullmatch(_COUNT_OR_TICKER, value))
+        or (name[0].startswith("PWD") and value.startswith("/"))
+        or (name[0].startswith(("credential", "Credential")) and re.fullmatch(_DEGREE, value))
     )
 
 
@@ -116,7 +136,11 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
     if not _is_a_value(text, word, assignment, before, is_flag):
         return None
     whole = re.compile(_WORD).match(text, start)
-    return (start, start + len(whole[0].rstrip(".,;:)]}"))) if whole else None
+    if not whole:
+        return None
+    value = whole[0].rstrip(".,;:)]}")
+    is_open = value.count("(") > value.count(")") and whole[0].startswith(")", len(value))
+    return start, start + len(value) + is_open
 
 
 def _block_span(text: str, start: int, indent: int) -> tuple[int, int] | None:
@@ -146,6 +170,8 @@ def _is_a_value(text: str, word: str, assignment: re.Match[str], before: str, fl
         return True
     if re.match(_PROSE, word) or word.startswith("-") or assignment["verb"]:
         return False
+    if re.search(_ABOUT_IT if assignment["password"] else r"(?i)\bthe \Z", before):
+        return False
     name, end = assignment["name"], assignment.end() + len(word)
     is_last = re.compile(r"[.)}]?[ \t]*+(?:[\r\n]|\Z)|[,;]").match(text, end)
     is_identifier = re.search(r"[A-Za-z][_-]\Z", before) or re.search("[_-]|[a-z][A-Z]", name)
@@ -159,7 +185,7 @@ def _looks_random(word: str) -> bool:
         return False
     mixed = re.search(r"\d", word) and re.search("[A-Za-z]", word)
     measure = re.fullmatch(
-        r"\d+-?[a-z]+|(?i:[a-z]{2,6}-?(?:256|384|512|64)|oauth2|argon2\w*)", word
+        r"\d+-?[a-z]+|(?i:[a-z]{2,6}-?(?:256|384|512|64)|oauth2|(?:argon2|base64)\w*)", word
     )
     unbroken = re.search(r"[A-Za-z0-9+/]{16}|\w[!@#$%^&*]\w", word)
     return bool((mixed and not measure) or unbroken)

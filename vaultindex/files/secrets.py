@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
 from typing import Any, TypeVar, cast
 
 from vaultindex.errors import VaultError
@@ -52,7 +54,15 @@ _SHAPES = {
     r"((?:[^\s/]+|[^\s/@]*+/[^\s:@]*+))@(?=[\w\[])",
     "@": r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{20,}+)@",
     "_key": r"""(?<=[A-Z])(?<!PUBLIC|_CACHE)(?<!SORT)_KEY ?[=:] ?["']?"""
+    r"(?!(?:[a-z]{2,20}+[-_]){2,5}v?\d\d?(?![\w-]))"
     r"(?=[A-Za-z_-]{0,40}\d|[A-Za-z]{20})([\w+/=-]{12,}+)",
+    "key": r"""(?:(?<=[a-z])(?<!public|object|otency)(?<!cache)(?<!sort)_key["']? ?[=:] ?["']?"""
+    r"|[?&]key=)(?=[A-Za-z]{0,40}\d)([A-Za-z0-9]{20,}+)",
+    '"auth"': r'"auth": ?"([A-Za-z0-9+/]{12,}+=*)"',
+    "password identified": r"(?:(?<![\w-])(?:PASSWORD|IDENTIFIED BY)|with password|identified by) "
+    rf"'{_NOT_A_REFERENCE}([^'\n]{{1,200}}+)'",
+    "redis-cli docker podman": r"(?:redis-cli\b[^\n|;&]{0,200}? -a|(?:docker|podman) login\b"
+    rf"""[^\n|;&]{{0,200}}? -p) ["']?+{_NOT_A_REFERENCE}([^\s"'`]++)""",
     "pass=": r"\bpass=(?=[A-Za-z]{1,40}\d)([^\s&;]{6,}+)",
     # In a connection string, only a semicolon ends a value.
     "pwd= password=": rf"""(?<=\S);(?i:pwd|password)={_NOT_A_REFERENCE}"""
@@ -72,14 +82,21 @@ _SHAPES = {
     "cookie:": r"""(?i:cookie): ([\w.-]++=[^\s;"'`]{8,}+(?>(?:; ?[\w.-]++=[^\s;"'`]*+)*))""",
     "curl": rf"""\bcurl\b[^\n]{{0,300}}? (?:-u|--user)[ =]?["']?[^\s:]{{0,99}}+:"""
     rf"""{_NOT_A_REFERENCE}([^\s"'`]++)""",
-    "mysql sshpass": r"""(?:\bmysql\w{0,9} (?:[^\n]{0,200}? )?-p|sshpass -p ?)["']?+"""
+    "mysql sshpass": r"""(?:\bmysql\w{0,9} (?:[^\n|;&]{0,200}? )?-p|sshpass -p ?)["']?+"""
     rf"""{_NOT_A_REFERENCE}((?<=')[^'\n]++|(?<=")[^"\n]++|[^\s`]++)""",
 }
 
 
-def redact(text: str, known: str = "") -> str:
-    """`text` without its secrets, except those that `known`, the note so far, already has."""
+def redact(text: str, known: str = "", replaced: str = "") -> str:
+    """`text` without its secrets, except those that `known`, the note so far, already has.
+
+    What starts or ends both `text` and the lines that it `replaced` is not new either.
+    """
     spans = _secret_spans(text)
+    if spans and replaced:
+        first_new = _shared_length(text, replaced)
+        last_new = len(text) - _shared_length(text[::-1], replaced[::-1])
+        spans = [(start, stop) for start, stop in spans if stop > first_new and start < last_new]
     if spans and known:
         kept = {known[start:stop] for start, stop in _secret_spans(known)}
         spans = [(start, stop) for start, stop in spans if text[start:stop] not in kept]
@@ -90,6 +107,10 @@ def redact(text: str, known: str = "") -> str:
     _say_so()
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     return REDACTED.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _shared_length(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def redact_value(value: Value) -> Value:

@@ -144,7 +144,7 @@ def _checked(new: str, old: str, verbatim: bool, bom: bytes) -> tuple[str, bytes
     check_write_size(len(new.encode()) - len(old.encode()))
     if not verbatim:
         head, changed, tail = _changed_lines(new, old)
-        new = head + redact(changed, known=old) + tail
+        new = head + redact(changed, old, replaced=old[len(head) : len(old) - len(tail)]) + tail
     data = bom + new.encode()
     check_size(len(data))
     return new, data
