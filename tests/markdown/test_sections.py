@@ -159,3 +159,29 @@ def test_any_heading_gives_a_section_or_a_clear_error(text, heading):
     except VaultError:
         return
     assert result.text.split("\n")[result.line - 1] == "added"
+
+
+BOARD_DATA = '\n\n%% kanban:settings\n```\n{"kanban-plugin":"board"}\n```\n%%'
+DRAWING_DATA = "\n%%\n## Drawing\n```json\n{}\n```\n%%\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "heading", "added"),
+    [
+        ("## A\n\n- [ ] a\n", BOARD_DATA, "A", "- [ ] new\n"),
+        ("## A\n\n- [ ] a\n", BOARD_DATA, None, "- [ ] new\n"),
+        ("## A\n\n- [ ] a\n", "\n\n***\n\n## Archive\n\n- [x] b" + BOARD_DATA, "A", "- [ ] new\n"),
+        ("## A\n", "\n\n***\n\n## Archive\n", "A", "- [ ] new\n"),
+        ("## A\n\ntext\n", DRAWING_DATA, "A", "\nnew\n"),
+        ("## A\n\n%% a remark %%\n\n%%\nanother\n%%\n", "", "A", "\nnew\n"),
+        ("## A\n**Wins**\n- \n", "## B\n", "A", "- new\n"),
+        ("## A\n$$\nAx\n=\nb\n$$\n", "## B\n", "A", "\nnew\n"),
+        ("## A\n> [!note]\n> # Inner\n> text\n", "## B\n", "A", "\nnew\n"),
+        ("> ## A\n> - a\n", "\nafter\n", "A", "> - new\n"),
+        ("## A\n> | a |\n> |---|\n", "", "A", "> | new |\n"),
+        ("## A\n\n<br>\n", "## B\ntext\n", "A", "\nnew\n"),
+        ("## A\n\n<!--\n## B\n-->\n", "", "A", "\nnew\n"),
+    ],
+)
+def test_a_section_ends_where_its_author_sees_it_end(above, below, heading, added):
+    assert append(above + below, added, heading).text == above + added + below

@@ -171,3 +171,25 @@ def test_the_manuals_examples_run_in_order(make_vault):
         call(vault, tool, **json.loads(arguments))
     assert f"`{on_disk(vault, 'Summer.md').strip()}`" in manual
     assert on_disk(vault, ".trash/Archive/Lisbon.md").endswith("- wool socks\n- boots\n")
+
+
+def test_redaction_loses_nothing_that_the_note_had(make_vault):
+    vault = make_vault({"n.md": "Wifi pasword: hunter2x\n"})
+    call(vault, "edit_note", path="n", operation="replace", find="pasword", content="password")
+    assert on_disk(vault) == "Wifi password: hunter2x\n"
+    edited = call(vault, "edit_note", path="n", operation="replace", find="2x", content="3y")
+    assert on_disk(vault) == "Wifi password: [redacted-secret]\n"
+    assert edited["removed"] == "Wifi password: hunter2x"
+
+
+def test_a_row_is_not_put_above_a_tables_header(make_vault):
+    vault = make_vault({"n.md": "| a |\n|---|\n"})
+    call(vault, "edit_note", path="n", operation="prepend", content="| b |")
+    assert on_disk(vault) == "| b |\n\n| a |\n|---|\n"
+
+
+def test_content_that_hides_what_follows_is_remarked_on(vault):
+    answer = reply(
+        vault, "edit_note", path="n", operation="append", heading="A", content="```py\nx"
+    )
+    assert "leaves a code block" in answer.remarks[0]

@@ -204,3 +204,10 @@ def test_moving_the_most_linked_note_of_a_real_vault(long, real_vault, open_vaul
     before[new] = before.pop(old)
     for path, text in files_of(vault).items():
         assert text == before[path] or without_targets(text) == without_targets(before[path])
+
+
+def test_the_bare_name_of_a_folder_is_not_taken_for_a_new_name(make_vault):
+    vault = make_vault({"a.md": "", "Archive/b.md": ""})
+    with pytest.raises(VaultError, match='Give "Archive/" to move into it'):
+        call(vault, "move_note", path="a", to="Archive")
+    assert call(vault, "move_note", path="a", to="Archive.md")["path"] == "Archive.md"

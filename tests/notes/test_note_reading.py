@@ -132,3 +132,9 @@ def test_many_backlinks_are_paged_without_hiding_the_links(make_vault):
     found = list(pages(vault, "note_links", path="hub"))
     assert [len(page["links"]) for page in found[:2]] == [1, 0]
     assert [link["line"] for page in found for link in page["backlinks"]] == list(range(1, 1501))
+
+
+def test_a_note_that_is_not_utf8_is_read_with_a_remark(make_vault):
+    answer = reply(make_vault({"a.md": b"caf\xe9"}), "read_note", path="a")
+    assert answer.value["content"] == "caf\ufffd"
+    assert "not UTF-8" in answer.remarks[0]

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.markdown.containment import closers_of
-from vaultindex.markdown.lines import content_lines, splice, split_lines
+from vaultindex.markdown.frontmatter import split_frontmatter
+from vaultindex.markdown.lines import content_lines, filled_range, splice, split_lines
 from vaultindex.markdown.sections import (
     HASHES,
     MissingHeading,
     Section,
+    content_end,
     find_section,
     level_and_name,
     named,
@@ -18,6 +21,8 @@ from vaultindex.markdown.sections import (
 )
 
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+_RULE = re.compile(r"(?:-{3,}+|\*{3,}+|_{3,}+)\s*")
+_QUOTE = re.compile(r"(?:> ?)+")
 
 
 class Appended(NamedTuple):
@@ -28,9 +33,7 @@ class Appended(NamedTuple):
 
 def append(text: str, content: str, heading: str | None = None, create: bool = False) -> Appended:
     """Add `content` at the end of a section, or of the note. `create` adds a missing heading."""
-    lines, block = split_lines(text), content_lines(content)
-    if not block:
-        raise VaultError("There is nothing to add: the content is empty.")
+    lines, block = split_lines(text), _lines_to_add(content)
     section = None
     title: list[str] = []
     if heading is not None:
@@ -40,16 +43,19 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
             if not create:
                 raise
             section, title = _new_heading(text, heading)
-    stop = section.stop if section else len(lines)
-    at = stop
-    while at and not lines[at - 1].strip():
-        at -= 1
+    stop = section.stop if section else content_end(lines)
+    at = _after_last_text(lines, stop)
+    # A rule that closes a section, as above a Kanban board's archive, stays below its list.
+    if section and stop < len(lines) and not title and _RULE.fullmatch(lines[at - 1]):
+        above = _after_last_text(lines, at - 1)
+        if at > section.start and _continues(lines[:above], block[0], above == section.start):
+            at = stop = above
 
     closers = closers_of(text) if stop == len(lines) else []
     under_heading = section is not None and at == section.start == stop
     if closers:
         at, lead = stop, [*closers, ""]
-    elif not title and continues(lines[:at], block[0], under_heading):
+    elif not title and _continues(lines[:at], block[0], under_heading):
         lead = []
     elif stop == len(lines) and at < stop:
         at, lead = stop, []
@@ -57,6 +63,34 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
         lead = [""] if at else []
     new_lines = [*lead, *title, *block, *gap_before(lines, at)]
     return Appended(splice(text, at, at, new_lines), at + len(lead) + len(title) + 1)
+
+
+def prepend(text: str, content: str, heading: str | None) -> str:
+    """Put `content` first in a section, or first after the frontmatter."""
+    lines, block = split_lines(text), _lines_to_add(content)
+    frontmatter = split_frontmatter(text)
+    start, stop = frontmatter.lines if frontmatter else 0, len(lines)
+    if heading:
+        section = find_section(text, heading)
+        start, stop = section.start, section.stop
+    at, end = filled_range(lines, start, stop)
+    if at == end:
+        block += gap_before(lines, at)
+    elif not (_LIST_ITEM.match(lines[at]) and _continues(block, lines[at])):
+        block.append("")
+    return splice(text, at, at, block)
+
+
+def _lines_to_add(content: str) -> list[str]:
+    if not (block := content_lines(content)):
+        raise VaultError("There is nothing to add: the content is empty.")
+    return block
+
+
+def _after_last_text(lines: list[str], stop: int) -> int:
+    while stop and not lines[stop - 1].strip():
+        stop -= 1
+    return stop
 
 
 def gap_before(lines: Sequence[str], index: int) -> list[str]:
@@ -81,8 +115,12 @@ def _new_heading(text: str, heading: str) -> tuple[Section | None, list[str]]:
     return parent, [title, ""]
 
 
-def continues(above: list[str], first: str, under_heading: bool = False) -> bool:
+def _continues(above: list[str], first: str, under_heading: bool = False) -> bool:
     """Whether `first` belongs right below `above`: an item in a list, or a row in a table."""
+    if quote := _QUOTE.match(first):
+        inside = takewhile(lambda line: line.startswith(quote[0]), reversed(above))
+        above, first = [line[quote.end() :] for line in inside][::-1], first[quote.end() :]
+        under_heading = False
     if first.startswith("|"):
         return bool(above) and above[-1].startswith("|")
     if not _LIST_ITEM.match(first):

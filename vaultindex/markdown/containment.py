@@ -23,7 +23,8 @@ def contained(text: str, level: int = 6) -> str:
     # An escaped heading is a paragraph, which can change how the lines below it are read.
     for _ in range(4):
         text = "\n".join(lines)
-        headings = [heading for heading in parse_note(text).headings if heading.level <= level]
+        note = parse_note(text)
+        headings = [each for each in note.headings + note.headings_in_html if each.level <= level]
         if not headings:
             return "\n".join([*lines, *closers_of(text, below="%%")])
         for heading in headings:

@@ -15,6 +15,8 @@ from vaultindex.markdown.moment import MONTHS, WEEKDAYS
 
 Range = tuple[date, date]
 Comparison = Literal["on", "before", "after", "on or before", "on or after"]
+Leaning = Literal["nearest", "coming", "past"]
+"""Which day "monday" or "5 May" is."""
 Result = TypeVar("Result")
 
 _LONGEST = 200
@@ -94,10 +96,19 @@ def read_today(text: str | None) -> date:
         raise VaultError(f'"today" must be a date as YYYY-MM-DD, not "{text[:40]}".') from None
 
 
-def parse_date(text: str, today: date, forward: bool = False) -> date:
-    """One day. "monday" and "5 May" are the nearest, or with `forward` the coming one."""
+def parse_date(text: str, today: date, leaning: Leaning = "nearest") -> date:
     examples = 'one day, such as 2026-03-20, tomorrow, friday or "in 2 weeks"'
-    return _read(text, lambda words: _day(words, today, forward), examples)
+    return _read(text, lambda words: _day(words, today, leaning), examples)
+
+
+def parse_since(text: str, today: date) -> date:
+    """The first day of a time that has begun: "monday", "this month", "last 7 days"."""
+
+    def start(words: str) -> date | None:
+        span = _span(words, today)
+        return (span[0] if span and span[0] < span[1] else None) or _day(words, today, "past")
+
+    return _read(text, start, _RANGE_EXAMPLES)
 
 
 def parse_date_condition(text: str, today: date) -> tuple[Comparison, date, date]:
@@ -149,7 +160,7 @@ def _range(words: str, today: date) -> Range | None:
         left, right = _span(words[: gap.start()], today), words[gap.end() :]
         # In "monday to friday", the Friday is the one after that Monday.
         if left and right in _WEEKDAY_NUMBERS:
-            return left[0], _weekday(right, None, left[0], forward=True)
+            return left[0], _weekday(right, None, left[0], leaning="coming")
         if left and (end := _span(right, today)):
             return min(*left, *end), max(*left, *end)
     for gap in re.finditer(" ", words):
@@ -191,7 +202,7 @@ def _period(words: str, today: date) -> Range | None:
         step = _STEPS[match[1]]
         return _around(add_months(today, months * step) + timedelta(days * step), match[2])
     if match := re.fullmatch(f"{_MONTH}(?: {_YEAR})?", words):
-        return _around(_calendar_day({**match.groupdict(), "day": "1"}, today, False), "month")
+        return _around(_calendar_day({**match.groupdict(), "day": "1"}, today, "nearest"), "month")
     return None
 
 
@@ -223,28 +234,28 @@ def _shifted(day: date, amounts: str, sign: int) -> date | None:
     return day
 
 
-def _day(words: str, today: date, forward: bool = False) -> date | None:
+def _day(words: str, today: date, leaning: Leaning = "nearest") -> date | None:
     words = re.sub(_TIME, "", words.removeprefix("on "))
     if words in _DAYS_FROM_TODAY:
         return today + timedelta(_DAYS_FROM_TODAY[words])
     if re.fullmatch(r"\d{4}-\d\d-\d\d", words):
         return date.fromisoformat(words)
     words = _english(words)
-    return _relative_day(words, today, forward) or _absolute_day(words, today, forward)
+    return _relative_day(words, today, leaning) or _absolute_day(words, today, leaning)
 
 
-def _relative_day(words: str, today: date, forward: bool) -> date | None:
+def _relative_day(words: str, today: date, leaning: Leaning) -> date | None:
     if match := re.fullmatch(f"(?:{_STEP} )?{_WEEKDAY}", words):
-        return _weekday(match[2], match[1], today, forward)
+        return _weekday(match[2], match[1], today, leaning)
     if match := re.fullmatch(f"{_WEEKDAY} (?:of )?{_STEP} week", words):
-        return _weekday(match[1], match[2], today, forward=False)
+        return _weekday(match[1], match[2], today, leaning="nearest")
     if match := re.fullmatch(f"(next|last) ({'|'.join(_UNITS)})", words):
         return _shifted(today, f"1 {match[2]}", _STEPS[match[1]])
     if match := re.fullmatch("(start|beginning|end) of (.+)", words):
         period = _period(match[2], today) or _period(f"this {match[2]}", today)
         return period[match[1] == "end"] if period else None
     if match := re.fullmatch("(?:in )?(.+?) (from|after|before) (.+)", words):
-        origin = _day(match[3], today, forward)
+        origin = _day(match[3], today, leaning)
         amounts = f"1 {match[1]}" if match[1] in _UNITS else match[1]
         return _shifted(origin, amounts, -1 if match[2] == "before" else 1) if origin else None
     if match := re.fullmatch(r"(?:in |after |\+ ?)(.+?)(?:'? time)?|(.+) (?:later|hence)", words):
@@ -254,26 +265,26 @@ def _relative_day(words: str, today: date, forward: bool) -> date | None:
     return None
 
 
-def _weekday(name: str, step: str | None, today: date, forward: bool) -> date:
+def _weekday(name: str, step: str | None, today: date, leaning: Leaning) -> date:
     number = _WEEKDAY_NUMBERS[name]
     ahead = (number - today.weekday()) % 7
-    if forward and step in (None, "this"):
-        return today + timedelta(ahead)
+    if leaning != "nearest" and step in (None, "this"):
+        return today + timedelta(ahead if leaning == "coming" or not ahead else ahead - 7)
     if step is None:
         return today + timedelta(ahead if ahead <= 3 else ahead - 7)
     # Unlike the plugin's ranges, chrono's weeks start on Sunday.
     return today + timedelta((number + 1) % 7 - today.isoweekday() % 7 + 7 * _STEPS[step])
 
 
-def _absolute_day(words: str, today: date, forward: bool) -> date | None:
+def _absolute_day(words: str, today: date, leaning: Leaning) -> date | None:
     words = re.sub(f"^{_WEEKDAY} | {_WEEKDAY}$", "", words)
     for form in _CALENDAR_DAYS:
         if match := re.fullmatch(form, words):
-            return _calendar_day(match.groupdict(), today, forward)
+            return _calendar_day(match.groupdict(), today, leaning)
     return None
 
 
-def _calendar_day(parts: dict[str, str], today: date, forward: bool) -> date:
+def _calendar_day(parts: dict[str, str], today: date, leaning: Leaning) -> date:
     if "first" in parts:
         month, day = int(parts["first"]), int(parts["second"])
         if month > 12:
@@ -284,5 +295,7 @@ def _calendar_day(parts: dict[str, str], today: date, forward: bool) -> date:
         century = 0 if len(year) == 4 else 1900 if int(year) > 50 else 2000
         return date(century + int(year), month, day)
     near = [date(today.year + step, month, 1) + timedelta(day - 1) for step in (0, 1, -1)]
-    nearest = min(near, key=lambda each: (forward and each < today, abs(each - today)))
+    if leaning != "nearest":
+        near = [each for each in near if (each >= today if leaning == "coming" else each <= today)]
+    nearest = min(near, key=lambda each: abs(each - today))
     return date(nearest.year, month, day)

@@ -68,12 +68,15 @@ def set_properties(text: str, values: Mapping[str, Any]) -> str:
             yaml_value(value)  # Refuses what cannot be written, before anything recurses into it.
             wanted[name] = value
     edited = _with_source(text, _edit_mapping(lines, old, wanted, line_end_of(text)))
-    with suppress(VaultError):
+    try:
         if _same(read_properties("".join(_source_lines(edited))), wanted):
             return edited
+        cause = "A number may be too long, or the frontmatter may use anchors or {braces}."
+    except VaultError as error:
+        cause = str(error)
     raise VaultError(
         f"Setting {', '.join(values)[:200]} would not read back as asked, so nothing was written. "
-        "The frontmatter may use anchors or {braces}: edit it as text instead."
+        f"{cause} Edit it as text instead."
     )
 
 

@@ -40,5 +40,10 @@ def splice(text: str, start: int, stop: int, new_lines: Sequence[str]) -> str:
 def content_lines(content: str) -> list[str]:
     """The lines of a caller's text, without blank lines around them."""
     lines = with_lf(content).split("\n")
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    return lines[filled[0] : filled[-1] + 1] if filled else []
+    return lines[slice(*filled_range(lines, 0, len(lines)))]
+
+
+def filled_range(lines: list[str], start: int, stop: int) -> tuple[int, int]:
+    """`start` and `stop` without the blank lines at both ends."""
+    filled = [index for index in range(start, stop) if lines[index].strip()]
+    return (filled[0], filled[-1] + 1) if filled else (start, start)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from vaultindex.errors import VaultError
 from vaultindex.markdown.lines import split_lines
+from vaultindex.markdown.links import path_of
 from vaultindex.markdown.note import parse_note
 from vaultindex.markdown.records import Link
 
@@ -14,11 +15,6 @@ _SUBPATH = {"wiki": re.compile("#.*"), "markdown": re.compile("(?:#|%23).*")}
 _ENCODED_LETTER = re.compile("%[89a-fA-F][0-9a-fA-F]")
 # What would end or change a markdown link's destination, or the YAML string around it.
 _SPECIAL = r"""[%<>\[\]\\|"`$]|&(?=#?\w+;)"""
-
-
-def path_of(target: str) -> str:
-    """A link's target without its `#heading`."""
-    return target.partition("#")[0].strip()
 
 
 def retarget(text: str, respell: Callable[[str, str], str]) -> str:

@@ -1,10 +1,13 @@
 """Where a link's target is written, and what it says."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
 from vaultindex.markdown.records import Link
+
+RELATIVE = ("./", "../")
 
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _WIKI_TARGET = re.compile(rb"!?\[\[\s*+((?>(?:[^|\]\\\n]+|\\(?!\|)|\](?!\]))*))")
@@ -56,3 +59,13 @@ def property_links(frontmatter: str) -> Iterator[Link]:
                     start,
                     stop,
                 )
+
+
+def path_of(target: str) -> str:
+    """A link's target without its `#heading`."""
+    return target.partition("#")[0].strip()
+
+
+def followed(source: str, relative: str) -> str:
+    """The path that `relative` leads to from the note at `source`."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(source), relative))

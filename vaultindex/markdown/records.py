@@ -47,5 +47,7 @@ class Note:
     """From properties and body, without `#`, each once."""
     aliases: list[str] = field(default_factory=list)
     headings: list[Heading] = field(default_factory=list)
+    headings_in_html: list[Heading] = field(default_factory=list)
+    """Typed right below a tag such as `<br>`, where Obsidian does not count them."""
     links: list[Link] = field(default_factory=list)
     checkboxes: list[Checkbox] = field(default_factory=list)

@@ -9,7 +9,7 @@ from vaultindex.errors import VaultError, did_you_mean
 from vaultindex.markdown.folding import fold_accents, fold_case
 from vaultindex.markdown.lines import split_lines
 from vaultindex.markdown.note import parse_note
-from vaultindex.markdown.records import Heading
+from vaultindex.markdown.records import Heading, Note
 
 HASHES = re.compile(r"(#{1,6}) ")
 _MOST_CANDIDATES = 20
@@ -36,19 +36,50 @@ class Section(NamedTuple):
         return " > ".join((*self.parents, self.heading.text))
 
 
-def sections_of(text: str) -> list[Section]:
-    """Every section of a note, in order."""
-    line_count = len(split_lines(text))
+def sections_of(text: str, parsed: Note | None = None) -> list[Section]:
+    """Every section of a note, in order. One inside a quote or callout ends with that."""
+    lines = split_lines(text)
+    end, quote_end = content_end(lines), 0
     sections: list[Section] = []
     unfinished: list[int] = []
-    for heading in parse_note(text).headings:
-        while unfinished and sections[unfinished[-1]].heading.level >= heading.level:
-            ended = unfinished.pop()
-            sections[ended] = sections[ended]._replace(stop=heading.line - 1)
+    for heading in _meant_headings(parsed or parse_note(text), lines):
+        at = heading.line - 1
+        if at >= quote_end:
+            quote_end = next((i for i in range(at, end) if not _is_quoted(lines[i])), end)
+        is_quoted = at < quote_end
+        while unfinished:
+            last = sections[unfinished[-1]]
+            is_outside = is_quoted and not _is_quoted(lines[last.heading.line - 1])
+            if last.stop > at and (last.heading.level < heading.level or is_outside):
+                break
+            sections[unfinished.pop()] = last._replace(stop=min(at, last.stop))
         parents = tuple(sections[index].heading.text for index in unfinished)
         unfinished.append(len(sections))
-        sections.append(Section(heading, line_count, parents))
+        stop = quote_end if is_quoted else end
+        sections.append(Section(heading, max(stop, heading.last_line), parents))
     return sections
+
+
+def content_end(lines: list[str]) -> int:
+    """Where a plugin's data starts, or else the end. Kanban and Excalidraw need theirs last."""
+    filled = (index for index in reversed(range(len(lines))) if lines[index].strip())
+    if (last := next(filled, None)) is not None and lines[last].strip() == "%%":
+        fences = 0
+        for index in filled:
+            if lines[index].startswith("%%"):
+                return index if fences == 2 else len(lines)
+            fences += lines[index].startswith("```")
+    return len(lines)
+
+
+def _meant_headings(note: Note, lines: list[str]) -> list[Heading]:
+    """As their author sees them. To CommonMark, an empty bullet underlines the text above it."""
+    meant = [each for each in note.headings if lines[each.last_line - 1].strip("> \t\r\n") != "-"]
+    return sorted(meant + note.headings_in_html)
+
+
+def _is_quoted(line: str) -> bool:
+    return line.lstrip(" ").startswith(">")
 
 
 def find_section(text: str, heading: str) -> Section:

@@ -28,6 +28,8 @@ _TAG = re.compile(
 )
 # No link to CommonMark; a broken one to Obsidian.
 _ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
+_VERBATIM_HTML = re.compile(rb"(?i)<(?:[!?]|(?:pre|code|script|style|textarea)\b)")
+_HEADING_LINE = re.compile(rb"\n(#{1,6}) [^\n]*")
 _REFERENCE_TYPES = ("Reference", "Collapsed", "Shortcut")
 # Each task stores its heading, and any paragraph above a "---" is one.
 _HEADING_KEPT = 1000
@@ -41,6 +43,7 @@ class _Body:
     def __init__(self, text: str) -> None:
         self.data = text.encode()
         self.headings: list[tuple[int, int, int]] = []
+        self.headings_in_html: list[tuple[int, int, int]] = []
         self.items: list[tuple[int, int]] = []
         self.links: list[_FoundLink] = []
         self.tags: list[str] = []
@@ -73,7 +76,7 @@ class _Body:
                         self.items.append((span["start"], span["end"]))
                 elif type(kind) is str:
                     if kind == "HtmlBlock" and not in_indented_list:
-                        self.code.add(span["start"], span["end"])
+                        self._add_html_block(span["start"], span["end"])
                 elif link := kind.get("Link") or kind.get("Image"):
                     open_links.append(link)
                     span = {"end": span["start"]}  # noqa: PLW2901 - an empty label ends here
@@ -99,6 +102,12 @@ class _Body:
             ):
                 self.code.add(span["start"], span["end"])
             previous = span
+
+    def _add_html_block(self, start: int, end: int) -> None:
+        self.code.add(start, end)
+        if not _VERBATIM_HTML.search(self.data, start, end):
+            for found in _HEADING_LINE.finditer(self.data, start, end):
+                self.headings_in_html.append((found.start(1), found.end(), len(found[1])))
 
     def _add_code_block(self, kind: object, start: int, end: int) -> None:
         if kind == "Indented" and _LIST_MARKER.match(self.data, start):
@@ -144,7 +153,11 @@ def read_body(note: Note, text: str) -> None:
     body = _Body(text)
     comments = comment_spans(body.data, body.code)
     note.tags += body.tags
-    note.headings += _headings(body, comments, note.body_line)
+    note.headings += _headings(body.data, body.headings, comments, note.body_line)
+    if body.headings_in_html:
+        note.headings_in_html += _headings(
+            body.data, body.headings_in_html, comments, note.body_line
+        )
     note.checkboxes += _checkboxes(body, comments, note)
     cursor = Cursor(body.data, note.body_line)
     for start, end, target, style, embed in sorted(body.links):
@@ -153,17 +166,19 @@ def read_body(note: Note, text: str) -> None:
         note.links.append(Link(cursor.line(start), target, style, embed, False, column, stop))
 
 
-def _headings(body: _Body, comments: Spans, first_line: int) -> Iterator[Heading]:
-    cursor = Cursor(body.data, first_line)
-    for start, end, level in body.headings:
+def _headings(
+    data: bytes, found: list[tuple[int, int, int]], comments: Spans, first_line: int
+) -> Iterator[Heading]:
+    cursor = Cursor(data, first_line)
+    for start, end, level in found:
         if comments and comments.covers(start):
             continue
-        line, text = cursor.line(start), body.data[start:end].decode().strip()
+        line, text = cursor.line(start), data[start:end].decode().strip()
         if "\n" in text:
             rows = text.split("\n")[:-1]
-            yield Heading(
-                line, level, " ".join(row.strip(" \t>") for row in rows), line + len(rows)
-            )
+            text = " ".join(row.strip(" \t>") for row in rows)
+            if text.count("$$") % 2 == 0:  # Or else the underline is an equation's = or minus.
+                yield Heading(line, level, text, line + len(rows))
             continue
         if text[-1] == "#" and text.rstrip("#")[-1:] in " \t":
             text = text.rstrip("#")

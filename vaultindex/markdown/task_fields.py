@@ -90,7 +90,9 @@ def with_field(line: str, name: str, value: str | None, settings: TaskSettings) 
 
 
 def _in_text(line: str, name: str) -> list[Field]:
-    return [field for field in fields_anywhere(line) if field[0] == name][:1]
+    """Not inside a wikilink, which an edit there would break."""
+    first = [field for field in fields_anywhere(line) if field[0] == name][:1]
+    return [f for f in first if line.rfind("[[", 0, f[2]) <= line.rfind("]]", 0, f[2])]
 
 
 def _without(line: str, fields: list[Field], task: TaskLine) -> str:

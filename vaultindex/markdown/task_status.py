@@ -7,7 +7,7 @@ from vaultindex.errors import VaultError
 from vaultindex.markdown.next_occurrence import next_occurrence
 from vaultindex.markdown.recurrence import is_read_whole, normalise_rule, parse_rule
 from vaultindex.markdown.task_fields import FIELD_ORDER, field_text, read_task, with_field
-from vaultindex.markdown.task_line import TaskLine
+from vaultindex.markdown.task_line import FIELDS, TaskLine
 from vaultindex.markdown.task_settings import Status, TaskSettings, real_date
 
 _USUAL_SYMBOLS = {"DONE": "x", "TODO": " ", "IN_PROGRESS": "/", "CANCELLED": "-"}
@@ -59,6 +59,8 @@ def change_status(
     if not any(field[0] == "recurrence" for field in task.trailing):
         if deletes and has_children:
             return Outcome([changed], "The task was not deleted, because items are nested in it.")
+        if not deletes and FIELDS["recurrence"][0] in task.description:
+            return Outcome([changed], "It does not recur: a rule counts only at the line's end.")
         return Outcome([] if deletes else [changed])
     try:
         following = _next_line(line, _recurring_status(new, settings), today, settings)

@@ -10,6 +10,7 @@ from vaultindex.errors import VaultError
 
 MAX_SIZE = 1 << 20
 MAX_DEPTH = 100
+_MOST_DIRECTIVES = 100
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _NUMBERS = re.compile(r"[-0-9.]++(?:, [-0-9.]++)+")
@@ -73,6 +74,8 @@ def _bare_wikilink(node: yaml.SequenceNode) -> str | None:
 def load_mapping(source: str) -> dict[str, Any]:
     if len(source.encode()) > MAX_SIZE:
         raise VaultError(_TOO_LARGE)
+    if source.count("%TAG") > _MOST_DIRECTIVES:  # libyaml compares each with all before it.
+        raise VaultError(f"The frontmatter has over {_MOST_DIRECTIVES} %TAG directives.")
     try:
         value = YAMLHandler().load(source, Loader=_Loader)
     except yaml.YAMLError as error:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from vaultindex.errors import VaultError
 from vaultindex.files.secrets import redact, redact_value
 from vaultindex.files.writer import Written
-from vaultindex.markdown.appending import append
+from vaultindex.markdown.appending import append, prepend
+from vaultindex.markdown.containment import closers_of
 from vaultindex.markdown.frontmatter_edit import set_properties
 from vaultindex.notes import text_edits
 from vaultindex.notes.text_edits import Edited
@@ -61,7 +62,7 @@ def edit_note(
             "replace needs `find` or `heading`. To replace the whole note, give the `etag` from "
             "read_note."
         )
-    removed = ""
+    edited = Edited("")
 
     def edit(text: str) -> Edited:
         if operation == "set_properties":
@@ -70,7 +71,7 @@ def edit_note(
         if operation == "append":
             return Edited(append(text, content, heading or None).text)
         if operation == "prepend":
-            return text_edits.prepend(text, content, heading)
+            return Edited(prepend(text, content, heading))
         if find:
             return text_edits.replace_found(text, content, find, heading)
         if heading:
@@ -79,11 +80,11 @@ def edit_note(
 
     def write(keep_old: bool) -> Written:
         def change(text: str) -> str:
-            nonlocal removed
-            edited, removed = edit(text)
-            if not (keep_old or _fits_in_reply(removed)):
+            nonlocal edited
+            edited = edit(text)
+            if not (keep_old or _fits_in_reply(edited.removed)):
                 raise _TooLongToShow
-            return edited
+            return edited.text
 
         # Properties are redacted as values: done on their YAML, it could unquote one.
         return vault.edit(
@@ -95,6 +96,10 @@ def edit_note(
     except _TooLongToShow:
         written = write(keep_old=True)
         remark("The removed text is too long to show. The old version of the note is in .trash/.")
+    if content and not (is_whole or find) and closers_of(content):
+        remark("The content leaves a code block or a comment open, which hides what follows it.")
+    # A secret is redacted whole, with any part of it that the line had before.
+    removed = edited.removed if written.text == edited.text else edited.touched or edited.removed
     shown = None if written.trashed else removed or None
     return present(path=written.path, etag=written.etag, removed=shown, trash=written.trashed)
 

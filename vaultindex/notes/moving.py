@@ -9,18 +9,19 @@ import posixpath
 import sqlite3
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from itertools import accumulate
 from typing import Annotated, NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.files.names import check_new_names
-from vaultindex.files.paths import NoteExists, is_note, join
+from vaultindex.files.paths import NoteExists, is_note
 from vaultindex.files.secrets import redact
 from vaultindex.index.link_rows import name_key
-from vaultindex.markdown.link_edit import path_of, retarget
+from vaultindex.markdown.link_edit import retarget
+from vaultindex.markdown.links import path_of
 from vaultindex.notes.relinking import Move
-from vaultindex.tools.call import current_call, remark, to_json
+from vaultindex.tools.call import current_call, remark
 from vaultindex.tools.declaration import tool
+from vaultindex.tools.shortening import leading
 from vaultindex.vault import Vault
 
 _LINKS_AT_STAKE = """
@@ -65,18 +66,16 @@ def _check_paths(vault: Vault, path: str, to: str) -> tuple[str, str]:
     to = redact(to).replace("\\", "/")
     if to.endswith("/") or to == ".":
         to = posixpath.join(to, posixpath.basename(old))
-    new = vault.locate_note(to)
-    is_taken = os.path.lexists(vault.root / new)
+    elif not is_note(to) and os.path.isdir(vault.root / vault.locate(to)):
+        raise VaultError(f'"{to}" is a folder. Give "{to}/" to move into it, or else "{to}.md".')
+    new = vault.destination(old, to)
+    is_taken = os.path.lexists(vault.root / new) and vault.locate_note(new) != old
     if is_taken and not os.path.exists(vault.root / old):
         raise VaultError(f'There is no "{old}", and "{new}" exists: any earlier move has finished.')
     vault.text(old, lenient=True)  # A missing note is an error, with suggestions.
     if new == old:
-        # `locate` found the note itself, which is being given another letter case.
-        name = posixpath.basename(to)
-        new = join(posixpath.dirname(old), name if is_note(name) else f"{name}.md")
-        if new == old or name_key(posixpath.basename(new)) != name_key(posixpath.basename(old)):
-            raise VaultError(f'"{old}" is already there.')
-    elif is_taken:
+        raise VaultError(f'"{old}" is already there.')
+    if is_taken:
         raise NoteExists(f'"{new}" already exists. Choose another name, or delete it first.')
     check_new_names(vault.root, new)
     return old, new
@@ -143,8 +142,7 @@ def _finish(vault: Vault, path: str, finals: dict[tuple[str, str], str]) -> None
 
 def _as_many_as_fit(paths: list[str]) -> list[str]:
     budget = current_call().budget
-    sizes = accumulate(len(to_json(path)) + 1 for path in paths)
-    count = sum(budget is None or size <= budget for size in sizes)
-    if count < len(paths):
-        remark(f"{len(paths)} notes were relinked, of which the first {count} are listed.")
-    return paths[:count]
+    listed = paths if budget is None else leading(paths, budget)
+    if listed != paths:
+        remark(f"{len(paths)} notes were relinked, of which the first {len(listed)} are listed.")
+    return listed

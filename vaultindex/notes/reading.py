@@ -5,7 +5,7 @@ from typing import Annotated
 from vaultindex.errors import VaultError
 from vaultindex.markdown.lines import split_lines
 from vaultindex.markdown.note import parse_note
-from vaultindex.markdown.sections import find_section
+from vaultindex.markdown.sections import find_section, sections_of
 from vaultindex.notes.lookup import find_note
 from vaultindex.tools.call import current_call, present, remark, to_json
 from vaultindex.tools.declaration import tool
@@ -27,6 +27,8 @@ def read_note(
     window = Window(offset, limit)
     path, linked_heading = find_note(vault, path)
     note = vault.text(path, lenient=True)
+    if note.problem:
+        remark(note.problem)
     lines = split_lines(note.text)
     if heading := heading or linked_heading:
         section = find_section(note.text, heading)
@@ -64,6 +66,7 @@ def outline_note(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
     window = Window(offset, None)
     found = vault.text(find_note(vault, path)[0], lenient=True)
     note = parse_note(found.text)
+    sections = sections_of(found.text, note)
     if note.frontmatter_problem:
         remark(note.frontmatter_problem)
     outline = present(
@@ -75,9 +78,9 @@ def outline_note(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
         window.budget -= len(to_json(outline))
     headings = (
         {"line": heading.line, "level": heading.level, "text": heading.text[:1000]}
-        for heading in note.headings[offset:]
+        for heading, _, _ in sections[offset:]
     )
-    return outline | {"headings": window.page(headings, lambda: len(note.headings))}
+    return outline | {"headings": window.page(headings, lambda: len(sections))}
 
 
 def _if_it_fits(name: str, value: object) -> object:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from vaultindex.errors import VaultError
 from vaultindex.index.link_rows import name_key, resolve_link
 from vaultindex.markdown.folding import fold_case
-
-_RELATIVE = ("./", "../")
+from vaultindex.markdown.links import RELATIVE, followed
 
 
 class Respelling(NamedTuple):
@@ -66,7 +65,7 @@ class Move:
             goal = goal[:-3]
         name, new_source = posixpath.basename(goal), self.moved(source)
         # Other programs follow a markdown link only as a relative path, so it stays one.
-        is_relative = written.startswith(_RELATIVE) or (
+        is_relative = written.startswith(RELATIVE) or (
             style == "markdown" and _is_path_to(was, source, written)
         )
         keeps_name = posixpath.basename(was) == posixpath.basename(self.moved(was))
@@ -89,11 +88,11 @@ class Move:
 
     def _rebased(self, source: str, written: str) -> str:
         """The moved note's relative links to missing or ignored files keep their aim too."""
-        if source != self.old or not written.startswith(_RELATIVE):
+        if source != self.old or not written.startswith(RELATIVE):
             return written
         if resolve_link(self._after, self.new, written):
             return written  # An interrupted move got this far.
-        return _relative(_joined(source, written), self.new)
+        return _relative(followed(source, written), self.new)
 
 
 def _names_around(db: sqlite3.Connection, old: str, new: str) -> sqlite3.Connection:
@@ -115,12 +114,8 @@ def _names_around(db: sqlite3.Connection, old: str, new: str) -> sqlite3.Connect
     return scratch
 
 
-def _joined(source: str, relative: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(source), relative))
-
-
 def _is_path_to(path: str, source: str, relative: str) -> bool:
-    return name_key(_joined(source, relative)) == name_key(path)
+    return name_key(followed(source, relative)) == name_key(path)
 
 
 def _relative(path: str, source: str) -> str:

@@ -5,34 +5,25 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from vaultindex.errors import VaultError
-from vaultindex.markdown.appending import continues, gap_before
+from vaultindex.markdown.appending import gap_before
 from vaultindex.markdown.frontmatter import split_frontmatter
 from vaultindex.markdown.frontmatter_edit import set_properties
-from vaultindex.markdown.lines import content_lines, line_end_of, splice, split_lines, with_lf
+from vaultindex.markdown.lines import (
+    content_lines,
+    filled_range,
+    line_end_of,
+    splice,
+    split_lines,
+    with_lf,
+)
 from vaultindex.markdown.sections import find_section
 
 
 class Edited(NamedTuple):
     text: str
     removed: str = ""
-
-
-def prepend(text: str, content: str, heading: str | None) -> Edited:
-    """Put `content` first in a section, or first after the frontmatter."""
-    lines, block = split_lines(text), content_lines(content)
-    if not block:
-        raise VaultError("There is nothing to add: the content is empty.")
-    frontmatter = split_frontmatter(text)
-    start, stop = frontmatter.lines if frontmatter else 0, len(lines)
-    if heading:
-        section = find_section(text, heading)
-        start, stop = section.start, section.stop
-    at, end = _filled(lines, start, stop)
-    if at == end:
-        block += gap_before(lines, at)
-    elif not continues(block, lines[at]):
-        block.append("")
-    return Edited(splice(text, at, at, block))
+    touched: str = ""
+    """The whole lines of `removed`, if it is only a part of them."""
 
 
 def replace_section(text: str, content: str, heading: str) -> Edited:
@@ -43,7 +34,7 @@ def replace_section(text: str, content: str, heading: str) -> Edited:
     if [line.strip() for line in block[: len(title)]] == title:
         # read_note gives a section with its heading, and callers send it back that way.
         block = content_lines("\n".join(block[len(title) :]))
-    start, stop = _filled(lines, section.start, section.stop)
+    start, stop = filled_range(lines, section.start, section.stop)
     new_lines = block + gap_before(lines, stop) if block else []
     return Edited(splice(text, start, stop, new_lines), "".join(lines[start:stop]))
 
@@ -69,7 +60,9 @@ def replace_found(text: str, content: str, find: str, heading: str | None) -> Ed
             "Add the text around it, or give a heading."
         )
     start, stop = (_offset_in(text, start, at) for at in found[-1])
-    return Edited(text[:start] + in_line_ends_of(text, content) + text[stop:], text[start:stop])
+    before, removed, after = text[:start], text[start:stop], text[stop:]
+    touched = before.rpartition("\n")[2] + removed + after.partition("\n")[0].rstrip("\r")
+    return Edited(before + in_line_ends_of(text, content) + after, removed, touched)
 
 
 def change_properties(text: str, properties: dict[str, object]) -> Edited:
@@ -84,12 +77,6 @@ def change_properties(text: str, properties: dict[str, object]) -> Edited:
         if kept[line] < 0:
             removed.append(line)
     return Edited(edited, "".join(removed))
-
-
-def _filled(lines: list[str], start: int, stop: int) -> tuple[int, int]:
-    """`start` and `stop` without the blank lines at both ends."""
-    filled = [index for index in range(start, stop) if lines[index].strip()]
-    return (filled[0], filled[-1] + 1) if filled else (start, start)
 
 
 def _first_two(text: str, part: str) -> list[int]:
