@@ -117,7 +117,9 @@ class Catalog:
                 value = tool.function(vaults if spans_vaults else vaults[0], **values)
             except (VaultError, OSError) as error:
                 # The text is settled here, where a suggestion may still read the index.
-                raise VaultError(str(error)) from error
+                is_by_default = len(vaults) > 1 and not spans_vaults
+                which = f' (In "{vaults[0].name}"; `vault` chooses another.)' * is_by_default
+                raise VaultError(f"{error}{which}") from error
         return Reply(value, call.remarks)
 
     def _tool(self, name: str) -> Tool:

@@ -32,6 +32,7 @@ class NoteText(NamedTuple):
     text: str
     """Without its BOM, with its own line ends."""
     etag: str
+    problem: str | None
 
 
 class _Writing(threading.local):
@@ -96,6 +97,17 @@ class Vault:
         with writer.explaining("opened", path):
             return locate(self.root, self.settings(), path, self._notes_named)
 
+    def locate_in_memory(self, path: str) -> str:
+        """`path` is relative to the memory folder."""
+        try:
+            return self.locate(f"{self.config.memory_root}/{path}")
+        except VaultError:
+            try:
+                self.locate(self.config.memory_root)
+            except VaultError as error:
+                raise VaultError(f"The memory folder, OBSIDIAN_MEMORY_ROOT: {error}") from None
+            raise
+
     def _notes_named(self, folder: str, name: str) -> list[str]:
         return self.read(lambda db: notes_named(db, folder, name))
 
@@ -117,7 +129,7 @@ class Vault:
         text, problem = decode(data)
         if problem and not lenient:
             raise VaultError(f'"{path}": {problem}')
-        return NoteText(path, text, etag_of(data))
+        return NoteText(path, text, etag_of(data), problem)
 
     def _missing(self, path: str) -> MissingNote:
         return MissingNote(path, lambda: self.read(lambda db: similar_notes(db, path)))
@@ -188,16 +200,19 @@ class Vault:
             return located
         return self.locate_note(paths.join(existing, redacted) + located[-3:])
 
+    def destination(self, path: str, to: str) -> str:
+        """Where a move to `to` puts the note at `path`, which may only get another letter case."""
+        target = self._new_path(to)
+        folder, _, old_name = path.rpartition("/")
+        name = to.replace("\\", "/").rpartition("/")[2]
+        name += ".md" * (not paths.is_note(name))
+        is_respelt = target == path and fold_case(name) == fold_case(old_name)
+        return paths.join(folder, name) if is_respelt else target
+
     def move(self, path: str, to: str) -> str:
         with self.lock() as changed:
             path = self._existing(path)
-            target = self._new_path(to)
-            if target == path:  # At most its spelling changes.
-                folder, _, old_name = path.rpartition("/")
-                name = to.replace("\\", "/").rpartition("/")[2]
-                name += ".md" * (not paths.is_note(name))
-                if fold_case(name) == fold_case(old_name):
-                    target = paths.join(folder, name)
+            target = self.destination(path, to)
             writer.move(self.root, path, target)
             changed.update((path, target))
             return target

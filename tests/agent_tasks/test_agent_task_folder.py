@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import call, write_files
+from tests.support import call, reply, write_files
 from vaultindex.errors import VaultError
 
 OLD_TASK = "---\nid: 4\nsubject: From telos\nstatus: pending\n---\n"
@@ -65,3 +65,19 @@ def test_a_default_folder_that_links_out_of_the_vault_is_refused(make_vault, tmp
 def test_a_file_in_the_folders_place_is_a_clear_error(make_vault):
     with pytest.raises(VaultError, match="Cannot make the task folder"):
         call(make_vault({"AI Memory/Tasks": ""}), "task_create", subject="t")
+
+
+def test_sql_and_status_say_that_the_tasks_are_outside_the_index(make_vault, tmp_path):
+    vault = make_vault(telos_dir=tmp_path)
+    call(vault, "task_create", subject="a")
+    said = [f"The agent tasks are in {tmp_path}, which has an index of its own."]
+    assert reply(vault, "query_sql", sql="SELECT * FROM agent_tasks") == ([], said)
+    assert reply(vault, "vault_status").remarks == said
+
+
+@pytest.mark.parametrize("memory_root", ["/memory", "../memory", ".memory"])
+def test_a_memory_folder_that_cannot_be_used_is_blamed_on_its_variable(make_vault, memory_root):
+    vault = make_vault(memory_root=memory_root)
+    for tool, arguments in {"task_list": {}, "get_project_context": {"project": "a"}}.items():
+        with pytest.raises(VaultError, match="OBSIDIAN_MEMORY_ROOT"):
+            call(vault, tool, **arguments)

@@ -437,3 +437,18 @@ def test_two_files_with_one_id_are_named_and_left_alone(make_vault):
         with pytest.raises(VaultError, match=r"1-a\.md and .*1-b\.md both have id 1.* 3-"):
             call(vault, tool, taskId=1)
     assert call(vault, "task_claim", owner="kim")["id"] == 2
+
+
+def test_an_update_that_fails_blocks_no_other_task(make_vault):
+    vault = with_tasks(make_vault, {"1.md": task_file(1), "2.md": task_file(2)})
+    (vault.root / "AI Memory/Tasks/1.md").chmod(0o444)
+    with pytest.raises(VaultError, match="read-only"):
+        call(vault, "task_update", taskId=1, addBlocks=[2])
+    assert ids(vault, ready=True) == [1, 2]
+
+
+def test_tags_and_ids_may_be_sent_as_one_text(make_vault):
+    vault = with_tasks(make_vault, {"1.md": task_file(1), "2.md": task_file(2)})
+    task = call(vault, "task_create", subject="a", tags="shop, auth", blockedBy="1,2")
+    assert (task["tags"], task["blockedBy"]) == (["shop", "auth"], [1, 2])
+    assert call(vault, "task_update", taskId=3, tags=["a, b"])["tags"] == ["a, b"]

@@ -17,7 +17,7 @@ from vaultindex.errors import VaultError
 from vaultindex.install import jsonc
 from vaultindex.install.clients import CLIENTS, install
 from vaultindex.install.service import service
-from vaultindex.tools.habits import HABITS
+from vaultindex.tools.habits import habits
 
 USUAL = {
     ".cursor/mcp.json",
@@ -75,7 +75,7 @@ def test_every_client_gets_the_server_and_the_habits_once(run, project, notes, m
     assert len(written) == 11
     for file, text in written.items():
         if file.suffix in (".md", ".mdc"):
-            assert HABITS in text
+            assert habits() in text
             assert ("alwaysApply: true" in text) == (file.suffix == ".mdc")
             continue
         table = {".vscode": "servers", ".codex": "mcp_servers"}.get(file.parent.name, "mcpServers")

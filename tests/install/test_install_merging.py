@@ -122,3 +122,10 @@ def test_the_habits_block_is_added_once_and_kept_up_to_date():
     assert merge_habits(first, "new") == first.replace("old", "new")
     with pytest.raises(VaultError, match="vaultindex:end"):
         merge_habits(first.replace("<!-- vaultindex:end -->", ""), "new")
+
+
+@pytest.mark.parametrize("old", [["--vault", "/old"], ["--vault=/old"]])
+def test_a_vault_that_was_given_as_an_option_is_replaced_whole(old):
+    text = json.dumps({"servers": {"vaultindex": {"args": ["mcp", *old, "--read-only"]}}})
+    merged = merge_json(text, Server(["python", "mcp"], ["/new"], {}), "servers")
+    assert json.loads(merged)["servers"]["vaultindex"]["args"] == ["mcp", "/new", "--read-only"]

@@ -37,7 +37,7 @@ def outline(text):
         (" My  App_v2.0! ", "my-app-v20"),
         ("Cafe\u0301 — Łódź", "cafe-lodz"),
         ("acme/shop", "acmeshop"),
-        ("项目 Alpha", "alpha"),
+        ("项目 Alpha", "项目-alpha"),
         ("Мой проект №2", "мой-проект-2"),
         ("हिन्दी", "हिन्दी"),
         ("CON", "con_"),

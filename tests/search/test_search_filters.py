@@ -96,9 +96,28 @@ def test_filters_apply_before_the_limit(make_vault, long, query, arguments):
     assert found(vault, query=query, limit=1, **arguments) == ["Cafe\u0301/deep/a.md"]
 
 
-def test_a_missing_folder_is_named(make_vault):
-    answer = reply(make_vault({"a.md": "word"}), "search_notes", query="word", folder="Nope")
-    assert answer == ([], ['The vault has no folder "Nope".'])
+@pytest.mark.parametrize(
+    ("filters", "remarks"),
+    [
+        ({"folder": "Nope"}, ['No note is in "Nope".']),
+        ({"tags": "a, b"}, ['No note has the tag "a" and has the tag "b".']),
+        ({"properties": "statu = draft"}, ['No note has "statu = draft".']),
+        ({"modified_after": "2999-01-01"}, ["No note was modified since 2999-01-01."]),
+        ({"folder": "Old"}, ['No note is in "Old" and is outside Obsidian\'s "Excluded files".']),
+        ({"tags": "b"}, []),
+    ],
+)
+def test_filters_that_no_note_passes_are_named(make_vault, filters, remarks):
+    files = {"a.md": "word #a", "b.md": "#b", "Old/c.md": "word"}
+    vault = make_vault(files | {".obsidian/app.json": '{"userIgnoreFilters": ["Old/"]}'})
+    assert reply(vault, "search_notes", query="word", **filters) == ([], remarks)
+
+
+@pytest.mark.parametrize(
+    "since", ["monday", "thursday", "1 March", "1 September", "last 7 days", "this month", "today"]
+)
+def test_modified_after_looks_back(make_vault, since):
+    assert found(make_vault({"a.md": "word"}), query="word", modified_after=since) == ["a.md"]
 
 
 def test_without_a_query_the_newest_come_first(make_vault):

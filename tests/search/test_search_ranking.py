@@ -233,3 +233,11 @@ def test_a_cjk_word_comes_before_its_characters_parted_by_punctuation(make_vault
     parted = {f"parted {i}.md": "往东。京城" for i in range(20)}
     whole = {f"whole {i}.md": "今天天气很好，我们坐火车去东京看朋友。" for i in range(10)}
     assert sorted(paths(make_vault(parted | whole), "东京")) == sorted(whole)
+
+
+@pytest.mark.parametrize(("typed", "written"), [("e-mail", "email"), ("ops4412", "OPS-4412")])
+def test_a_hyphen_more_or_less_is_found(make_vault, typed, written):
+    vault = make_vault({"a.md": f"First.\n\nSee the {written} again.", "b.md": "Nothing"})
+    assert [(hit["path"], hit["line"]) for hit in call(vault, "search_notes", query=typed)] == [
+        ("a.md", 3)
+    ]

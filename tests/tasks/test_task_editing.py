@@ -232,3 +232,20 @@ def test_a_bare_name_is_the_note_of_that_name_and_a_checkbox_is_not_doubled(make
 def test_done_by_another_name(make_vault, status):
     vault = make_vault({"a.md": "- [ ] Pay"})
     assert edit(vault, 1, "- [ ] Pay", status=status).value[0]["status"] == "complete"
+
+
+def test_a_date_in_a_links_name_is_not_edited(make_vault):
+    line = "- [ ] Prepare [[📅 2026-01-01 Meeting]]"
+    vault = make_vault({"a.md": line})
+    with pytest.raises(VaultError, match="Nothing was written"):
+        edit(vault, 1, line, due="none")
+    edit(vault, 1, line, due="2026-02-02")
+    assert text_of(vault) == f"{line} 📅 2026-02-02"
+
+
+def test_a_rule_that_does_not_count_is_remarked_on(make_vault):
+    line = "- [ ] a 🔁 every week [[Project]]"
+    arguments = {"id": "a.md:1", "expected": line, "status": "done"}
+    answer = reply(make_vault({"a.md": line}), "edit_inline_task", **arguments)
+    assert len(answer.value) == 1
+    assert "does not recur" in answer.remarks[-1]

@@ -211,3 +211,27 @@ def test_a_terminal_gets_overdue_in_red_and_a_link(make_vault, capsys, monkeypat
     printed = capsys.readouterr().out
     assert "\x1b[31mdue 2026-03-01 (overdue)" in printed
     assert f"\x1b]8;;{vault.root.as_uri()}/a%20b.md" in printed
+
+
+def test_paths_may_be_sent_as_one_text_unless_a_path_has_that_text(make_vault):
+    vault = make_vault(dict.fromkeys(["Jo.md", "Smith, Jo.md", "Work.md"], "- [ ] a"))
+
+    def listed(**arguments):
+        return [task["filePath"] for task in call(vault, "list_all_tasks", **arguments)]
+
+    assert listed(includePaths="Smith, Jo") == listed(includePaths="Smith") == ["Smith, Jo.md"]
+    assert listed(includePaths="Work,Smith") == ["Smith, Jo.md", "Work.md"]
+    assert listed(excludePaths="Work, Smith") == ["Jo.md"]
+
+
+def test_what_leaves_no_task_to_find_is_named(make_vault):
+    files = {"Inbox.md": "- [ ] a #task", "Work/b.md": "- [ ] b #task"}
+    vault = make_vault(files, {"globalFilter": "#task"}, include_paths=("Work",))
+    for cause, arguments in {
+        "MCP_TASKS_INCLUDE_PATHS lets no note through": {"path": "Inbox.md"},
+        "excludePaths leaves out every note": {"excludePaths": "b"},
+        "#task is the global filter": {"query": "has tag #task"},
+    }.items():
+        answer = reply(vault, "query_tasks", **{"query": "not done", **arguments})
+        assert answer.value == []
+        assert cause in answer.remarks[0]

@@ -31,7 +31,7 @@ class TaskFolder:
         """Decided anew for each call, so that servers agree however long each has run."""
         if vault.config.telos_dir:
             return cls._at(vault, vault.config.telos_dir)
-        default = cls(vault, vault.root, vault.locate(f"{vault.config.memory_root}/Tasks"))
+        default = cls(vault, vault.root, vault.locate_in_memory("Tasks"))
         if not default.exists() and _holds_tasks(_home_folder()):
             return cls._at(vault, _home_folder())
         return default

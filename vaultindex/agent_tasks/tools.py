@@ -17,7 +17,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files.secrets import redact, redact_value
 from vaultindex.markdown.agent_task_file import METADATA_PREFIX
 from vaultindex.tools.call import current_call, present, remark, to_json
-from vaultindex.tools.declaration import tool
+from vaultindex.tools.declaration import Ids, Tags, tool
 from vaultindex.tools.paging import Window
 from vaultindex.tools.shortening import fitting
 from vaultindex.vault import Vault
@@ -35,8 +35,8 @@ def task_create(
     description: str = "",
     activeForm: Annotated[str | None, 'Shown while in progress: "Fixing login"'] = None,
     owner: str | None = None,
-    blockedBy: Annotated[list[int] | None, "Ids that must be completed first"] = None,
-    tags: list[str] | None = None,
+    blockedBy: Annotated[Ids, "Ids that must be completed first"] = None,
+    tags: Tags = None,
     metadata: dict[str, Any] | None = None,
 ) -> dict[str, object]:
     """Create a durable agent task, kept as its own markdown file. Tag it with the project's slug
@@ -54,10 +54,10 @@ def task_update(
     description: str | None = None,
     activeForm: str | None = None,
     owner: Annotated[str | None, 'To release: "" and status pending'] = None,
-    addBlockedBy: list[int] | None = None,
-    addBlocks: list[int] | None = None,
-    removeBlockedBy: list[int] | None = None,
-    tags: Annotated[list[str] | None, "Replaces all tags"] = None,
+    addBlockedBy: Ids = None,
+    addBlocks: Ids = None,
+    removeBlockedBy: Ids = None,
+    tags: Annotated[Tags, "Replaces all tags"] = None,
     metadata: Annotated[dict[str, Any] | None, "Merged; null deletes a key"] = None,
 ) -> dict[str, object]:
     """Change an agent task. Completing it unblocks its dependents; a blocked task cannot start."""

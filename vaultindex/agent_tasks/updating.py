@@ -1,7 +1,7 @@
 """Change a task: plan it on the index under the lock, then write the files."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -111,9 +111,13 @@ def _carry_out(folder: TaskFolder, plan: _Plan) -> Task:
             text = with_ids(text, "blocks", added, plan.released.values())
         return with_description(text, description or "") if is_replaced else text
 
-    for dependent in plan.new_dependents:
-        relink(folder, dependent.path, "blockedBy", add=[task.id])
-    written = folder.vault.edit(task.path, edit, keep_old=is_archived, verbatim=True)
+    with ExitStack() as undo:
+        for dependent in plan.new_dependents:
+            if task.id not in dependent.file.blocked_by:
+                relink(folder, dependent.path, "blockedBy", add=[task.id])
+                undo.callback(tidy, folder, [dependent.path], "blockedBy", remove=[task.id])
+        written = folder.vault.edit(task.path, edit, keep_old=is_archived, verbatim=True)
+        undo.pop_all()
     new = parse_task_file(written.text)
     tidy(folder, [blocker.path for blocker in plan.new_blockers], "blocks", add=[task.id])
     tidy(folder, plan.former_blockers, "blocks", remove=[task.id])

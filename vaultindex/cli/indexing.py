@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from vaultindex.catalog import Catalog
-from vaultindex.cli.options import FOLDER, json_option, open_vault, vault_argument, vault_option
+from vaultindex.cli.options import json_option, open_vault, vault_argument, vault_option
 from vaultindex.cli.progress import progress_bar
 from vaultindex.cli.running import run_tool
 from vaultindex.cli.terminal import counted, location, plain
@@ -17,7 +17,7 @@ from vaultindex.tools.call import Call
 
 @click.command()
 @vault_argument
-@click.option("--vault", type=FOLDER, hidden=True)
+@vault_option
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
 def index(folder: Path | None, vault: Path | None, rebuild: bool) -> None:
     """Bring the index up to date, and exit.

@@ -22,7 +22,7 @@ COMMANDS = {
     "index": "indexing",
     "status": "indexing",
     "path": "indexing",
-    "watch": "serving",
+    "watch": "watching",
     "mcp": "serving",
     "token": "serving",
     "install": "install",

@@ -14,9 +14,18 @@ from vaultindex.vault import Vault
 
 FOLDER = click.Path(path_type=Path, readable=False)
 
+
+def _at_most_one(context: click.Context, _: click.Parameter, given: Sequence[Path]) -> Path | None:
+    if len(given) > 1:
+        raise click.UsageError("This command takes one --vault.", context)
+    return given[0] if given else None
+
+
 vault_option = click.option(
     "--vault",
     type=FOLDER,
+    multiple=True,
+    callback=_at_most_one,
     metavar="FOLDER",
     help="The vault. Default: OBSIDIAN_VAULT_PATH, or the nearest folder with .obsidian.",
 )

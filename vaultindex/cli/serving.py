@@ -1,10 +1,6 @@
-"""The commands that keep running, watch and mcp, and the token that HTTP needs."""
+"""`vaultindex mcp`, and the token that HTTP needs."""
 
 import gc
-import logging
-import signal
-import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vaultindex.catalog import Catalog, parse_groups
+from vaultindex.cli.lasting import log, log_to_stderr, poll_option, progress_log, stop_on_sigterm
 from vaultindex.cli.options import (
     NoVault,
     also_vault_option,
@@ -21,52 +18,11 @@ from vaultindex.cli.options import (
 )
 from vaultindex.config import Config, Transport
 from vaultindex.errors import VaultError
-from vaultindex.index.reconcile import Progress
 from vaultindex.server.token import bearer_token
 from vaultindex.tools.declaration import GROUPS
-from vaultindex.vault import Vault
 
 if TYPE_CHECKING:
     from mcp.server import Server
-
-log = logging.getLogger("vaultindex")
-
-_PROGRESS_SECONDS = 5
-poll_option = click.option(
-    "--poll", is_flag=True, help="Trust no file events: check every file on each call."
-)
-
-
-@click.command()
-@vaults_argument
-@also_vault_option
-@poll_option
-def watch(vaults: tuple[Path, ...], more: tuple[Path, ...], poll: bool) -> None:
-    """Keep the index current until stopped.
-
-    \b
-    Examples:
-      vaultindex watch ~/Notes
-      vaultindex watch ~/Notes ~/Work
-    """
-    _log_to_stderr()
-    opened = open_vaults(vaults + more, poll)
-    holders = [vault.index.watcher_description() or {} for vault in opened]
-    if all(holder.get("command") == "watch" for holder in holders):
-        pid = holders[0]["pid"]
-        raise VaultError(f"`vaultindex watch` is already running for this vault, as process {pid}.")
-    _stop_on_sigterm()
-    with suppress(KeyboardInterrupt):
-        for vault, holder in zip(opened, holders, strict=True):
-            if not vault.watch("watch", _progress_log(vault)):
-                log.info(
-                    "%s is already watched by process %s (vaultindex %s); taking over when it ends",
-                    *(vault.name, holder.get("pid", "?"), holder.get("command", "mcp")),
-                )
-        while True:
-            time.sleep(3600)
-    click.get_current_context().close()  # So that no watcher logs after the last line.
-    log.info("stopped")
 
 
 def _group_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
@@ -79,7 +35,7 @@ def _group_names(context: click.Context, _: click.Parameter, typed: str) -> list
 @also_vault_option
 @click.option(
     "--tools",
-    default="default",
+    multiple=True,
     metavar="GROUPS",
     shell_complete=_group_names,
     help="From tasks, agents, memory, notes, sql and edit, or all. Default: all but edit.",
@@ -97,7 +53,7 @@ def _group_names(context: click.Context, _: click.Parameter, typed: str) -> list
 def mcp(
     vaults: tuple[Path, ...],
     more: tuple[Path, ...],
-    tools: str,
+    tools: tuple[str, ...],
     read_only: bool,
     poll: bool,
     http: bool,
@@ -117,11 +73,11 @@ def mcp(
       vaultindex mcp ~/Notes --tools all
       vaultindex mcp ~/Notes --http --port 3011
     """
-    _log_to_stderr()
+    log_to_stderr()
     transport = Transport.from_environment(http, host, port, stateless)
     if not transport.http and (host or port is not None or stateless or no_auth or allow_host):
         raise VaultError("--host, --port, --stateless, --no-auth and --allow-host need --http.")
-    catalog = _catalog(vaults + more, parse_groups(tools), read_only, poll)
+    catalog = _catalog(vaults + more, parse_groups(",".join(tools or ["default"])), read_only, poll)
     if not transport.http:
         server = _start(catalog)
         from vaultindex.server.stdio import serve_stdio
@@ -133,7 +89,7 @@ def mcp(
     if no_auth and not is_loopback(transport.host):
         raise VaultError(f"--no-auth is for loopback only, not {transport.host}. Drop one of them.")
     secret = None if no_auth else bearer_token(catalog.vaults[0].config.cache_dir)
-    _stop_on_sigterm()
+    stop_on_sigterm()
     with bind(transport.host, transport.port) as listener, suppress(KeyboardInterrupt):
         names = (transport.host, *allow_host)
         serve_http(_start(catalog), listener, names, secret, transport.stateless)
@@ -141,7 +97,7 @@ def mcp(
 
 def _start(catalog: Catalog) -> "Server[Any]":
     for vault in catalog.vaults:
-        vault.watch("mcp", _progress_log(vault))
+        vault.watch("mcp", progress_log(vault))
     # The SDK is slow to import, and the first sweep runs meanwhile.
     from vaultindex.server.protocol import make_server
 
@@ -173,25 +129,3 @@ def _catalog(
     folder = open_agent_task_folder(poll)
     log.info("no vault was named or found: serving only the agent tasks in %s", folder.root)
     return Catalog([folder], ["agents"], read_only)
-
-
-def _log_to_stderr() -> None:
-    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    log.setLevel(logging.INFO)
-
-
-def _stop_on_sigterm() -> None:
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, signal.default_int_handler)
-
-
-def _progress_log(vault: Vault) -> Progress:
-    logged_at = time.monotonic()
-
-    def report(done: int, total: int) -> None:
-        nonlocal logged_at
-        if total and time.monotonic() - logged_at > _PROGRESS_SECONDS:
-            logged_at = time.monotonic()
-            log.info("%s: indexing, %d of %d files", vault.name, done, total)
-
-    return report

@@ -13,14 +13,15 @@ MAX_NOTE_BYTES = 32 << 20
 UNSETTLED = 0
 
 # A FIFO must not block the open, and a link swapped in must not be followed.
-_FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NONBLOCK", "O_NOFOLLOW", "O_BINARY"))
+_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _SECOND = 10**9
 _IS_POSIX = os.name == "posix"
 
 
-def read_bytes(file: str | Path) -> tuple[bytes, os.stat_result]:
+def read_bytes(file: str | Path, follow: bool = False) -> tuple[bytes, os.stat_result]:
     """The content, and the status from before it was read."""
-    descriptor = os.open(file, _FLAGS)
+    descriptor = os.open(file, _FLAGS if follow else _FLAGS | _NO_FOLLOW)
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):

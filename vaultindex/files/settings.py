@@ -1,7 +1,6 @@
 """What a vault says about itself: Obsidian's settings files and the ignore file."""
 
 import json
-import os
 import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultindex.errors import VaultError
-from vaultindex.files.reading import etag_of
+from vaultindex.files.reading import etag_of, read_bytes
 from vaultindex.markdown.folding import fold_case
 from vaultindex.markdown.task_settings import TaskSettings
 
@@ -22,8 +21,7 @@ TASKS_FILES = (
 
 def _read(root: Path, path: str) -> bytes | None:
     try:
-        with open(f"{root}{os.sep}{path}", "rb", buffering=0) as file:
-            return file.readall()
+        return read_bytes(f"{root}/{path}", follow=True)[0]
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

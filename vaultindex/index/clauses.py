@@ -1,6 +1,13 @@
 """Pieces of SQL with their parameters."""
 
+from collections.abc import Sequence
+
 Clause = tuple[str, list[object]]
+
+
+def all_of(conditions: Sequence[Clause]) -> Clause:
+    where = " AND ".join(sql for sql, _ in conditions) or "1"
+    return where, [param for _, params in conditions for param in params]
 
 
 def at_or_under(column: str, name: str) -> Clause:

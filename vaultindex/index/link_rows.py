@@ -1,10 +1,10 @@
 """The keys by which the `resolved_links` view finds a link's target."""
 
-import posixpath
 import sqlite3
 from typing import Any
 
 from vaultindex.markdown.folding import fold_case
+from vaultindex.markdown.links import RELATIVE, followed, path_of
 from vaultindex.markdown.records import Note
 
 TABLES = ("note_links",)
@@ -16,9 +16,9 @@ def name_key(name: str) -> str:
 
 def _keys(source_path: str, target: str) -> tuple[str, str]:
     """The target's `name_key` and `folders_key`."""
-    path = target.partition("#")[0].strip()
-    if path.startswith(("./", "../")):
-        path = "/" + posixpath.normpath(posixpath.join(posixpath.dirname(source_path), path))
+    path = path_of(target)
+    if path.startswith(RELATIVE):
+        path = "/" + followed(source_path, path)
     folders, slash, name = path.rpartition("/")
     # A link to a folder must not pass for a link within the note.
     return name_key(name) or ("/" if path else ""), fold_case(folders) + slash

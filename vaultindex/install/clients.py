@@ -16,7 +16,7 @@ from vaultindex.files.reading import read_bytes
 from vaultindex.files.writer import explaining
 from vaultindex.install.launch import launch_command, launch_environment, vault_arguments
 from vaultindex.install.merging import Server, merge_habits, merge_json, merge_toml
-from vaultindex.tools.habits import HABITS
+from vaultindex.tools.habits import habits
 
 
 class Client(NamedTuple):
@@ -116,7 +116,7 @@ def _merges(
     yield file, lambda text: client.merge(text, server)
     if client.instructions:
         initial = _CURSOR_RULE if client.instructions.endswith(".mdc") else ""
-        yield project / client.instructions, lambda text: merge_habits(text or initial, HABITS)
+        yield project / client.instructions, lambda text: merge_habits(text or initial, habits())
 
 
 def _plan(file: Path, merge: Callable[[str], str]) -> tuple[Change, bytes | None]:

@@ -15,7 +15,7 @@ SERVER_NAME = "vaultindex"
 BLOCK_START = "<!-- vaultindex:start -->"
 BLOCK_END = "<!-- vaultindex:end -->"
 
-_OPTIONS_WITH_A_VALUE = ("--tools", "--host", "--port")
+_OPTIONS_WITH_A_VALUE = ("--tools", "--host", "--port", "--allow-host")
 
 _Setting = tuple[list[str], object]
 
@@ -100,8 +100,11 @@ def _arguments(old: object, server: Server) -> list[str]:
     options: list[str] = []
     vaults: list[str] = []
     for previous, word in pairwise(["", *map(str, given)]):
-        is_option = word.startswith("-") or previous in _OPTIONS_WITH_A_VALUE
-        (options if is_option else vaults).append(word)
+        if word.startswith("--vault"):
+            vaults += word.split("=", 1)[1:]
+        else:
+            is_option = word.startswith("-") or previous in _OPTIONS_WITH_A_VALUE
+            (options if is_option else vaults).append(word)
     return start + (given if vaults == server.vaults else server.vaults + options)
 
 

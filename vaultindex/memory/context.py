@@ -14,7 +14,7 @@ from vaultindex.markdown.lines import with_lf
 from vaultindex.markdown.task_settings import STATUS_TYPES
 from vaultindex.memory.projects import DECISIONS, SESSIONS, STATE, Project
 from vaultindex.tools.call import current_call, remark, to_json
-from vaultindex.tools.shortening import fitting, json_length
+from vaultindex.tools.shortening import fitting, item_size, json_length, leading
 from vaultindex.vault import Vault
 
 _UNLIMITED = 2**62
@@ -84,7 +84,7 @@ def project_context(
 
     state = _text(vault, state_path) if state_path else ""
     listed = list(_listed(vault, notes, room - min(json_length(state), room // 2)))
-    wanted = sum(_size(note.result(text)) for note, text in listed)
+    wanted = sum(item_size(note.result(text)) for note, text in listed)
     context["project_state"] = _shortened(state, max(room // 2, room - wanted))
     shortened = [state_path] if state_path and context["project_state"] != state else []
 
@@ -147,8 +147,8 @@ def _open_tasks(
     room: int,
 ) -> list[dict[str, object]]:
     """Neither kind crowds out the other: each is sure of half the room."""
-    tasks = _leading(agent_tasks, max(room // 2, room - sum(map(_size, checkboxes))))
-    boxes = _leading(checkboxes, room - sum(map(_size, tasks)))
+    tasks = leading(agent_tasks, max(room // 2, room - sum(map(item_size, checkboxes))))
+    boxes = leading(checkboxes, room - sum(map(item_size, tasks)))
     if len(tasks) < len(agent_tasks):
         remark(f'Open agent tasks are left out to fit: see task_list with tag "{project.slug}".')
     if len(boxes) < len(checkboxes):
@@ -156,13 +156,6 @@ def _open_tasks(
             f'Open checkboxes are left out to fit: see query_tasks with path "{project.folder}".'
         )
     return tasks + boxes
-
-
-def _leading(items: list[dict[str, object]], room: int) -> list[dict[str, object]]:
-    for count, item in enumerate(items):
-        if (room := room - _size(item)) < 0:
-            return items[:count]
-    return items
 
 
 def _listed(vault: Vault, notes: Iterable[_Note], room: int) -> Iterator[tuple[_Note, str]]:
@@ -182,12 +175,8 @@ def _text(vault: Vault, path: str) -> str:
         return ""
 
 
-def _size(item: object) -> int:
-    return len(to_json(item)) + 1
-
-
 def _least_size(note: _Note, text: str) -> int:
-    return _size(note.result("")) + min(json_length(text), _LEAST_CONTENT)
+    return item_size(note.result("")) + min(json_length(text), _LEAST_CONTENT)
 
 
 def _shortened(text: str, room: int, keep_end: bool = False) -> str:

@@ -12,6 +12,7 @@ from vaultindex.markdown.folding import fold_accents, fold_case
 from vaultindex.tools.call import remark
 from vaultindex.vault import Vault
 
+PROJECTS = "Projects"
 STATE = "Project State.md"
 SESSIONS = "Sessions"
 DECISIONS = "Decisions"
@@ -30,7 +31,7 @@ class Project(NamedTuple):
             raise VaultError(f'"{name[:200]}" is a path. Give the project\'s name, such as "shop".')
         if not (slug := slugify(name)):
             raise VaultError(f'The project name "{name[:200]}" needs a letter or a digit.')
-        return cls(slug, vault.locate(f"{projects_folder(vault)}/{slug}"))
+        return cls(slug, vault.locate_in_memory(f"{PROJECTS}/{slug}"))
 
 
 def remark_on_namesakes(vault: Vault, project: Project) -> None:
@@ -38,22 +39,26 @@ def remark_on_namesakes(vault: Vault, project: Project) -> None:
     directory = vault.root / project.folder
     if directory.exists() or not directory.parent.is_dir():
         return
-    letters = project.slug.replace("-", "")
+    # obsidian-dev-memory dropped the letters that are not ASCII.
+    spellings = {project.slug.replace("-", ""), re.sub("[^a-z0-9]", "", project.slug)}
+    parent = project.folder.rpartition("/")[0]
     for name in os.listdir(directory.parent):
-        is_namesake = name.replace("-", "") == letters
-        if is_namesake and not vault.settings().hides(f"{projects_folder(vault)}/{name}", True):
+        is_namesake = name.replace("-", "") in spellings
+        if is_namesake and not vault.settings().hides(f"{parent}/{name}", True):
             remark(f'"{project.slug}" is a new project. Did you mean "{name}"?')
-
-
-def projects_folder(vault: Vault) -> str:
-    return f"{vault.config.memory_root}/Projects"
 
 
 def slugify(name: str) -> str:
     """ "Café_Menu v2.0" gives "cafe-menu-v20". Empty for a name without a letter or digit."""
-    if re.search("[a-z]", fold_accents("".join(filter(str.isalpha, name)))):
-        kept = re.sub(r"[^a-z0-9\s_-]", "", fold_accents(name))
-    else:
-        kept = "".join(c for c in fold_case(name) if category(c)[0] in "LMNZ" or c in "\t\n_-")
+    # Letters that have no ASCII form stay, or "订单 API" and "支付 API" would be one project.
+    letters = filter(_is_kept_in_a_slug, fold_case(name))
+    kept = "".join(
+        plain if re.fullmatch(r"(?a)\w*", plain := fold_accents(c)) else c for c in letters
+    )
     slug = "-".join(re.findall(r"[^\s_-]+", kept))
     return safe_name(slug).rstrip("-") if any(map(str.isalnum, slug)) else ""
+
+
+def _is_kept_in_a_slug(character: str) -> bool:
+    is_emoji_selector = "\ufe00" <= character <= "\ufe0f"
+    return (category(character)[0] in "LMNZ" or character in "\t\n_-") and not is_emoji_selector

@@ -22,10 +22,10 @@ from vaultindex.memory.git_snapshot import git_snapshot
 from vaultindex.memory.layout import Content, render_sections, with_sections
 from vaultindex.memory.projects import (
     DECISIONS,
+    PROJECTS,
     SESSIONS,
     STATE,
     Project,
-    projects_folder,
     remark_on_namesakes,
     slugify,
 )
@@ -168,9 +168,11 @@ def search_memory(
     """Search project states, sessions and decisions, best match first."""
     window = Window(offset, limit, default_limit=20)
     if project.strip():
-        folder = Project.named(vault, project).folder
+        named = Project.named(vault, project)
+        remark_on_namesakes(vault, named)
+        folder = named.folder
     else:
-        folder = vault.locate(projects_folder(vault))
+        folder = vault.locate_in_memory(PROJECTS)
     return find_notes(vault, query, window, folder) if query.strip() else []
 
 

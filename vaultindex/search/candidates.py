@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vaultindex.index.clauses import Clause
+from vaultindex.index.clauses import Clause, all_of
 from vaultindex.index.link_rows import name_key
 from vaultindex.index.search_rows import GAP, spaced
 from vaultindex.search.stems import likely_unfinished
@@ -42,7 +42,7 @@ class Candidates:
         self._runners_up: list[int] = []
 
     def newest(self, count: int, offset: int) -> list[int]:
-        where, params = _all_of([("is_note", []), *self._filters])
+        where, params = all_of([("is_note", []), *self._filters])
         return self._ids(
             f"SELECT id FROM files WHERE {where} ORDER BY modified DESC, id DESC LIMIT ? OFFSET ?",
             [*params, count, offset],
@@ -123,7 +123,7 @@ class Candidates:
     def _where(self, circle: Circle) -> Clause:
         match = " AND ".join(f"({part})" for part in (*self._required, circle.match) if part)
         matching: list[Clause] = [("notes_fts MATCH ?", [match])] if match else []
-        return _all_of([*matching, *self._filters, *self._on_text, *circle.conditions])
+        return all_of([*matching, *self._filters, *self._on_text, *circle.conditions])
 
     def _ids(self, sql: str, params: list[object]) -> list[int]:
         return [note for (note,) in self._db.execute(sql, params)]
@@ -136,11 +136,6 @@ def _is_character(term: Term) -> bool:
 
 def _may_go_on(term: Term) -> bool:
     return len(term.text) > 3 and not term.is_prefix and likely_unfinished(term.text)
-
-
-def _all_of(conditions: Sequence[Clause]) -> Clause:
-    where = " AND ".join(sql for sql, _ in conditions) or "1"
-    return where, [param for _, params in conditions for param in params]
 
 
 def _needs_symbols(text: str) -> bool:
@@ -169,5 +164,5 @@ def _has_text(text: str) -> Clause:
 
 def _lacks(text: str) -> Clause:
     has: list[Clause] = [("notes_fts MATCH ?", [expression(text)])] if parts_of(text) else []
-    where, params = _all_of([*has, _has_text(text)] if _needs_symbols(text) else has)
+    where, params = all_of([*has, _has_text(text)] if _needs_symbols(text) else has)
     return f"id NOT IN (SELECT rowid FROM notes_fts WHERE {where})", params

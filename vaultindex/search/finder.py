@@ -12,7 +12,7 @@ from vaultindex.search.candidates import Candidates
 from vaultindex.search.excerpts import excerpt
 from vaultindex.search.ranking import score
 from vaultindex.search.reading import Reading
-from vaultindex.search.scope import Filters, conditions
+from vaultindex.search.scope import Filters, conditions, remark_if_none_pass
 from vaultindex.search.syntax import Query, parse_query
 from vaultindex.search.text import Sought
 from vaultindex.search.vocabulary import totals, weigh
@@ -37,13 +37,19 @@ def find_notes(
     `folder` is vault-relative, in any letter case. A query without words lists the newest notes.
     """
     parsed = parse_query(query)
-    return vault.read(lambda db: _Search(db, parsed, folder, filters).page(window))
+
+    def search(db: sqlite3.Connection) -> list[Hit]:
+        if not (hits := _Search(db, parsed, folder, filters).page(window)):
+            remark_if_none_pass(db, folder, filters)
+        return hits
+
+    return vault.read(search)
 
 
 class _Search:
     def __init__(self, db: sqlite3.Connection, query: Query, folder: str, filters: Filters) -> None:
         self._db, self._query = db, query
-        within = conditions(db, folder, filters, few=bool(query.exact))
+        within = list(conditions(db, folder, filters, few=bool(query.exact)).values())
         self._totals = totals(db)
         self._sought = Sought.of(query, weigh(db, query, self._totals.notes))
         self._candidates = Candidates(db, query, self._sought.terms, within)

@@ -5,13 +5,15 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from itertools import islice
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
-from vaultindex.index.clauses import Clause, at_or_under
+from vaultindex.index.clauses import Clause, all_of, at_or_under
 from vaultindex.index.property_filter import property_clause, unquoted, with_day_resolved
 from vaultindex.markdown.folding import fold_case
 from vaultindex.search.excluded_files import not_excluded
+from vaultindex.tools.call import remark
 
 MOST_FILTERS = 100
 _COMPARISON = re.compile(r"!=|<=|>=|==|[=<>]|\s(?:includes|contains)\s|\sexists$", re.IGNORECASE)
@@ -26,19 +28,34 @@ class Filters(NamedTuple):
     """Obsidian's setting: starts of paths, and /regular expressions/."""
 
 
-def conditions(db: sqlite3.Connection, folder: str, filters: Filters, few: bool) -> list[Clause]:
-    """`few` says that only the notes matching a query will be tested, rather than all."""
+def conditions(
+    db: sqlite3.Connection, folder: str, filters: Filters, few: bool
+) -> dict[str, Clause]:
+    """Each by what it asks of a note.
+
+    `few` says that only the notes matching a query will be tested, rather than all.
+    """
     if max(len(filters.tags), len(filters.properties)) > MOST_FILTERS:
         raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
-    found = [
-        *(_tag(tag, few) for tag in filters.tags if tag.strip()),
-        *map(_property, filters.properties),
-    ]
-    if folder := fold_case(folder).strip("/"):
-        found.append(at_or_under("path_key", folder))
+    found = {f'is in "{folder}"': at_or_under("path_key", fold_case(folder))} if folder else {}
+    found |= {f'has the tag "{tag}"': _tag(tag, few) for tag in filters.tags if tag.strip()}
+    found |= {f'has "{condition}"': _property(condition) for condition in filters.properties}
     if filters.modified_after:
-        found.append(("modified >= ?", [_moment(filters.modified_after)]))
-    return found + list(not_excluded(db, filters.excluded_files))
+        since = _moment(filters.modified_after)
+        found[f"was modified since {filters.modified_after}"] = ("modified >= ?", [since])
+    if excluded := list(not_excluded(db, filters.excluded_files)):
+        found['is outside Obsidian\'s "Excluded files"'] = all_of(excluded)
+    return found
+
+
+def remark_if_none_pass(db: sqlite3.Connection, folder: str, filters: Filters) -> None:
+    """Tell an empty result that is the filters' doing from one that is the query's."""
+    asked = conditions(db, folder, filters, few=False)
+    for count in range(1, len(asked) + 1):
+        where, params = all_of([("is_note", []), *islice(asked.values(), count)])
+        if not db.execute(f"SELECT 1 FROM files WHERE {where} LIMIT 1", params).fetchall():
+            remark(f"No note {' and '.join(islice(asked, count))[:500]}.")
+            return
 
 
 def _tag(tag: str, few: bool) -> Clause:
@@ -63,12 +80,12 @@ def _property(condition: str) -> Clause:
 
 def _moment(text: str) -> float:
     """In the machine's time zone, unless the text has its own."""
-    from vaultindex.markdown.dates import parse_date
+    from vaultindex.markdown.dates import parse_since
 
     with suppress(ValueError, OverflowError, OSError):
         return datetime.fromisoformat(text.strip()).timestamp()
     try:
-        return datetime.combine(parse_date(text, date.today()), time()).timestamp()
+        return datetime.combine(parse_since(text, date.today()), time()).timestamp()
     except (VaultError, ValueError, OverflowError, OSError):
         raise VaultError(
             f'modified_after is "{text[:80]}". Give a date such as {date.today()} or "3 days ago", '

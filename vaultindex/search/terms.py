@@ -15,6 +15,7 @@ OTHER_SYMBOLS = 0.4
 RESEMBLANCE = 0.01
 """Only enough to place an excerpt when nothing else does."""
 
+_HYPHENATED = re.compile(r"[^\W_]+-[^\W_]+")
 _REST_OF_WORD = re.compile(r"[^\W_]*")
 
 
@@ -84,6 +85,8 @@ def expression(text: str) -> str:
     star = "*" if text.endswith("*") else ""
     text = text.removesuffix("*")
     spellings = [text, camel_parts(text)]
+    if _HYPHENATED.fullmatch(text):
+        spellings.append(text.replace("-", ""))
     if not text.isascii() and any(map(needs_variant, text)):
         spellings.append(fold_accents(text))
     choices = [phrase(spelling) + star for spelling in dict.fromkeys(spellings)]

@@ -5,8 +5,7 @@ from typing import Annotated
 from vaultindex.search.excluded_files import excluded_files
 from vaultindex.search.finder import Hit, find_notes
 from vaultindex.search.scope import Filters
-from vaultindex.tools.call import remark
-from vaultindex.tools.declaration import tool
+from vaultindex.tools.declaration import Tags, tool
 from vaultindex.tools.paging import Window
 from vaultindex.vault import Vault
 
@@ -15,8 +14,8 @@ from vaultindex.vault import Vault
 def search_notes(
     vault: Vault,
     query: str = "",
-    folder: str | None = None,
-    tags: list[str] | None = None,
+    folder: str = "",
+    tags: Tags = None,
     properties: Annotated[
         list[str] | None, 'Like "status = draft", "rating >= 4", "due < 2026-04-01", "url exists"'
     ] = None,
@@ -29,13 +28,5 @@ def search_notes(
     Every filter must hold; a tag covers its children."""
     filters = Filters(tags or (), properties or (), modified_after, excluded_files(vault))
     window = Window(offset, limit, default_limit=10)
-    return find_notes(vault, query, window, _folder(vault, folder or ""), filters)
-
-
-def _folder(vault: Vault, folder: str) -> str:
-    if folder.strip() in ("", "/", "."):
-        return ""
-    located = vault.locate(folder)
-    if not (vault.root / located).exists():
-        remark(f'The vault has no folder "{folder[:200]}".')
-    return located
+    located = vault.locate(folder) if folder.strip(" /") else ""
+    return find_notes(vault, query, window, located, filters)

@@ -1,5 +1,6 @@
 """Weigh a query's words against the vault, and replace those that no note has."""
 
+import re
 import sqlite3
 from math import log
 from typing import NamedTuple
@@ -22,6 +23,7 @@ _BYTES_PER_TOKEN = 6
 _MOST_PARTS = 16
 _COST_OF_A_PREFIX = 8
 _SHORTEST_ID = 6
+_RUN_TOGETHER = re.compile("([A-Za-z]+)([0-9]+)")
 _TRUST_IN_A_CORRECTION = 0.7
 # Below 1, it keeps one rare word, which a question may use by chance, from outweighing the rest.
 _RARITY_POWER = 0.6
@@ -80,6 +82,8 @@ class _Vocabulary:
             return self._terms_of(parts)
         if term.notes < _RARE and not term.is_prefix and GAP not in term.text:
             term = self._with_completions(word, term)
+        if not term.notes and (ticket := _RUN_TOGETHER.fullmatch(word)):
+            term = self._counted(f"{ticket[1]}-{ticket[2]}")
         if term.notes:
             return [term]
         return [] if term.is_prefix or word in self._quoted else self._corrected(word, term)

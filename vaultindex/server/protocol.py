@@ -13,7 +13,7 @@ from vaultindex import __version__
 from vaultindex.catalog import CLIENT_BUDGET, CLIENT_PATIENCE, Catalog
 from vaultindex.errors import VaultError
 from vaultindex.tools.call import Call
-from vaultindex.tools.habits import HABITS
+from vaultindex.tools.habits import habits
 
 log = logging.getLogger("vaultindex")
 
@@ -39,11 +39,13 @@ def make_server(catalog: Catalog) -> Server[Any]:
     ) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
 
-    teaches_habits = catalog.can_write("memory")
+    instructions = _INSTRUCTIONS
+    if catalog.can_write("memory"):
+        instructions += "\n\n" + habits(with_agent_tasks=catalog.can_write("agents"))
     server = Server(
         "vaultindex",
         version=__version__,
-        instructions=f"{_INSTRUCTIONS}\n\n{HABITS}" if teaches_habits else _INSTRUCTIONS,
+        instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

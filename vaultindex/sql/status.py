@@ -1,8 +1,12 @@
 """The state of a vault's index."""
 
 import sqlite3
+from contextlib import suppress
 from typing import Any
 
+from vaultindex.agent_tasks.folder import TaskFolder
+from vaultindex.errors import VaultError
+from vaultindex.tools.call import remark
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
 from vaultindex.vault import Vault
@@ -15,6 +19,13 @@ def counts(db: sqlite3.Connection) -> list[int]:
     return [db.execute(f"SELECT count(*) FROM {source}").fetchone()[0] for source in sources]
 
 
+def remark_on_outside_tasks(vault: Vault) -> None:
+    with suppress(VaultError):
+        folder = TaskFolder.of(vault)
+        if folder.root != vault.root and folder.exists():
+            remark(f"The agent tasks are in {folder.root}, which has an index of its own.")
+
+
 @tool("sql")
 def vault_status(vault: Vault, offset: int = 0) -> dict[str, Any]:
     """Count notes and tasks, name the watcher, and list files that could not be read whole."""
@@ -23,6 +34,7 @@ def vault_status(vault: Vault, offset: int = 0) -> dict[str, Any]:
     (notes, tasks, problems), rows = vault.read(
         lambda db: (counts(db), db.execute(select, (window.rows_needed(), offset)).fetchall())
     )
+    remark_on_outside_tasks(vault)
     watcher = vault.index.watcher_description()
     return {
         "notes": notes,

@@ -6,6 +6,7 @@ from typing import Any
 from vaultindex.errors import VaultError
 from vaultindex.sql import client
 from vaultindex.sql.process import CUT
+from vaultindex.sql.status import remark_on_outside_tasks
 from vaultindex.tools.call import current_call, remark
 from vaultindex.tools.declaration import tool
 from vaultindex.tools.paging import Window
@@ -53,6 +54,8 @@ def query_sql(
     answer = vault.read(lambda _: _ask(f"{vault.index_path.as_uri()}?mode=ro", request))
     if not answer["names"]:
         raise VaultError(f"There is no SELECT to run. The views are {_VIEWS}.")
+    if "agent_tasks" in sql.lower():
+        remark_on_outside_tasks(vault)
     names = _distinct(answer["names"])
     page = window.page(dict(zip(names, row, strict=True)) for row in answer["rows"])
     values = (value for row in page for value in row.values())

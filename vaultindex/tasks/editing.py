@@ -20,7 +20,7 @@ from vaultindex.notes.lookup import find_note
 from vaultindex.tasks.placement import check_structure, find_task, has_children
 from vaultindex.tasks.results import Task, tasks_at
 from vaultindex.tools.call import remark
-from vaultindex.tools.declaration import tool
+from vaultindex.tools.declaration import Tags, tool
 from vaultindex.vault import Vault
 
 
@@ -35,7 +35,7 @@ def add_inline_task(
     start: str | None = None,
     priority: Annotated[str | None, "highest, high, medium, low or lowest"] = None,
     recurrence: Annotated[str | None, "e.g. every week on Monday"] = None,
-    tags: list[str] | None = None,
+    tags: Tags = None,
     today: str | None = None,
 ) -> list[Task]:
     """Add a checkbox task to a note, in the vault's Tasks format. Dates are YYYY-MM-DD or
@@ -142,7 +142,7 @@ def _fields(
         if value.lower() == "none" or (name, value.lower()) == ("priority", "normal"):
             fields[name] = None
         elif value and name in dates:
-            fields[name] = parse_date(value, today, forward=True).isoformat()
+            fields[name] = parse_date(value, today, "coming").isoformat()
         elif value:
             fields[name] = _priority(value) if name == "priority" else _rule(value)
     return fields

@@ -23,8 +23,7 @@ class Scope:
     def filters(self, db: sqlite3.Connection, by_path: bool) -> list[Filter]:
         """`by_path` is for a statement that walks the notes in path order, and can stop early."""
         config = self.vault.config
-        included = _any_of(self.include) or _any_of(config.include_paths)
-        excluded = [negate(each) for each in _any_of([*config.exclude_paths, *self.exclude])]
+        included, excluded = self._included(db), self._excluded(db)
         found = [*(included if by_path else map(in_notes, included)), *excluded]
         if self.path:
             found.append(self._within("n.path") if by_path else self._of_notes_within(db))
@@ -32,13 +31,25 @@ class Scope:
             found += self._first_files(db, config.max_files, [*included, *excluded])
         return found
 
-    def doubts(self) -> list[str]:
-        """What may be why nothing was found."""
-        return [
-            f'includePaths takes plain parts of a path inside the vault, unlike "{part[:200]}".'
-            for part in self.include or self.vault.config.include_paths
-            if "*" in part or part.startswith(("~/", "./", str(self.vault.root)))
-        ]
+    def doubts(self, db: sqlite3.Connection) -> list[str]:
+        """Why nothing was found, if the scope holds no note."""
+        within, included = self._within("f.path"), self._included(db)
+        if not _has_note(db, [within]):
+            return []
+        if not _has_note(db, [within, *included]):
+            name = "includePaths" if self.include else "MCP_TASKS_INCLUDE_PATHS"
+            return [f"{name} lets no note through. It takes plain parts of paths in the vault."]
+        if not _has_note(db, [within, *included, *self._excluded(db)]):
+            name = "excludePaths" if self.exclude else "MCP_TASKS_EXCLUDE_PATHS"
+            return [f"{name} leaves out every note that was asked for."]
+        return []
+
+    def _included(self, db: sqlite3.Connection) -> list[Filter]:
+        return _any_of(db, self.include) or _any_of(db, self.vault.config.include_paths)
+
+    def _excluded(self, db: sqlite3.Connection) -> list[Filter]:
+        tests = _any_of(db, self.vault.config.exclude_paths) + _any_of(db, self.exclude)
+        return list(map(negate, tests))
 
     def _of_notes_within(self, db: sqlite3.Connection) -> Filter:
         within = self._within("n.path")
@@ -51,7 +62,7 @@ class Scope:
         return Filter(clause, tuple(parameters))
 
     def _first_files(self, db: sqlite3.Connection, count: int, tests: list[Filter]) -> list[Filter]:
-        where = all_of([*tests, self._within("f.path")] if self.path else tests)
+        where = all_of([*tests, self._within("f.path")])
         first_left_out = db.execute(
             f"SELECT path FROM files AS f WHERE is_note AND {where.clause}"
             " ORDER BY path LIMIT 1 OFFSET ?",
@@ -63,7 +74,19 @@ class Scope:
         return [Filter("n.path < ?", first_left_out[0])]
 
 
-def _any_of(parts: Sequence[str]) -> list[Filter]:
+def _has_note(db: sqlite3.Connection, tests: list[Filter]) -> bool:
+    where = all_of(tests)
+    select = f"SELECT 1 FROM files AS f WHERE is_note AND {where.clause} LIMIT 1"
+    return bool(db.execute(select, where.parameters).fetchall())
+
+
+def _includes(part: str) -> Filter:
+    return TEXTS["path"].includes(part.replace("\\", "/"))
+
+
+def _any_of(db: sqlite3.Connection, parts: Sequence[str]) -> list[Filter]:
     """The filter for paths that hold one of the parts, if there are any."""
-    tests = [TEXTS["path"].includes(part.replace("\\", "/")) for part in parts if part.strip()]
+    if len(parts) == 1 and "," in parts[0] and not _has_note(db, [_includes(parts[0])]):
+        parts = [part.strip() for part in parts[0].split(",")]  # A list, as the variables take it.
+    tests = [_includes(part) for part in parts if part.strip()]
     return [combine("OR", tests)] if tests else []

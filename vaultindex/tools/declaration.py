@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Effect = Literal["reads", "adds", "changes"]
 
 GROUPS = ("tasks", "agents", "memory", "notes", "sql", "edit")
+
+COMMAS = object()
+"""Marks a list that may also be sent as one text: "a, b"."""
+Tags = Annotated[list[str] | None, COMMAS]
+Ids = Annotated[list[int] | None, COMMAS]
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ def tool(*groups: str, effect: Effect = "reads") -> Callable[[Function], Functio
 
     The first parameter is `vault`, or `vaults` for a tool that spans all of them. The others are
     str, int, bool, Literal, list or dict, optionally `| None` and `Annotated` with a description.
+    `**options: Annotated[Any, Class]` stands for the parameters of that class.
     A str result is sent as it is, any other as JSON.
     """
 

@@ -1,6 +1,6 @@
 """When an agent should use the memory: said once, for the server and for `install`'s rules."""
 
-HABITS = """\
+_HABITS = """\
 Keep engineering memory in the vault. Use the repository's name as `project`, every time.
 
 - Before substantial work, call `get_project_context`. Use `search_memory` for anything older.
@@ -12,3 +12,8 @@ task with `task_claim` before starting it, and set it `completed` with `task_upd
 - Record no trivia: typo fixes, formatting and one-line mechanical edits are not memory.
 - Never record secrets, `.env` contents, database credentials or customer data.
 """
+
+
+def habits(with_agent_tasks: bool = True) -> str:
+    lines = _HABITS.splitlines(keepends=True)
+    return "".join(line for line in lines if with_agent_tasks or "`task_" not in line)

@@ -4,13 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from vaultindex.errors import VaultError
-from vaultindex.tools.call import current_call, remark, to_json
+from vaultindex.tools.call import current_call, remark
+from vaultindex.tools.shortening import item_size
 
 Item = TypeVar("Item")
-
-
-def _json_size(item: object) -> int:
-    return len(to_json(item)) + 1
 
 
 class Window:
@@ -36,7 +33,7 @@ class Window:
         self,
         items: Iterable[Item],
         total: Callable[[], int] | None = None,
-        size: Callable[[Item], int] = _json_size,
+        size: Callable[[Item], int] = item_size,
     ) -> list[Item]:
         """Take the page from `items`, which start at the offset. `total` runs only on a cut."""
         page: list[Item] = []
@@ -46,10 +43,10 @@ class Window:
                 used += size(item)
             if len(page) == self.limit or (page and self.budget and used > self.budget):
                 of_total = f" of {total()}" if total else ""
-                remark(
-                    f"Showing {len(page)}{of_total}; more exist. "
-                    f"Continue with offset={self.offset + len(page)}."
+                how = (
+                    f"Continue with offset={self.offset + len(page)}" if page else "Raise the limit"
                 )
+                remark(f"Showing {len(page)}{of_total}; more exist. {how}.")
                 break
             page.append(item)
         return page

@@ -4,12 +4,13 @@ import inspect
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from vaultindex.errors import VaultError, did_you_mean
+from vaultindex.tools.declaration import COMMAS
 
 _REQUIRED = inspect.Parameter.empty
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object"}
@@ -30,6 +31,7 @@ class Parameter(NamedTuple):
     kind: Any
     description: str | None = None
     default: Any = _REQUIRED
+    splits_at_commas: bool = False
 
     def schema(self) -> dict[str, Any]:
         schema = _schema(self.kind)
@@ -42,16 +44,21 @@ class Parameter(NamedTuple):
 
 def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     """Without the first, which is the vault."""
-    found = []
-    for parameter in list(inspect.signature(function).parameters.values())[1:]:
-        kind, description = parameter.annotation, None
-        while get_origin(kind) in (Annotated, Union, UnionType):
-            if get_origin(kind) is Annotated:
-                kind, description = get_args(kind)[:2]
-            else:
-                (kind,) = set(get_args(kind)) - {NoneType}
-        found.append(Parameter(parameter.name, kind, description, parameter.default))
-    return found
+    return list(_declared(function, skip=1))
+
+
+def _declared(function: Callable[..., Any], skip: int = 0) -> Iterator[Parameter]:
+    for parameter in list(inspect.signature(function).parameters.values())[skip:]:
+        kind, notes = parameter.annotation, []
+        if get_origin(kind) is Annotated:
+            kind, *notes = get_args(kind)
+        if get_origin(kind) in (Union, UnionType):
+            (kind,) = set(get_args(kind)) - {NoneType}
+        if parameter.kind is parameter.VAR_KEYWORD:
+            yield from _declared(notes[0])
+        else:
+            description = next((note for note in notes if isinstance(note, str)), None)
+            yield Parameter(parameter.name, kind, description, parameter.default, COMMAS in notes)
 
 
 def input_schema(parameters: list[Parameter]) -> dict[str, Any]:
@@ -83,6 +90,8 @@ def checked(parameters: list[Parameter], arguments: Mapping[str, Any]) -> dict[s
     values = {}
     for parameter in parameters:
         if (value := arguments.get(parameter.name)) is not None:
+            if parameter.splits_at_commas and isinstance(value, str) and value[:1] != "[":
+                value = [item.strip() for item in value.split(",") if item.strip()]
             values[parameter.name] = _converted(parameter.name, parameter.kind, value)
         elif parameter.default is _REQUIRED:
             raise VaultError(f'The argument "{parameter.name}" is required.')
@@ -114,6 +123,8 @@ def _converted(name: str, kind: Any, value: Any) -> Any:
     if origin in (list, dict) and isinstance(value, str):
         value = _from_json(value, origin)
     if origin is list:
+        if isinstance(value, dict):
+            raise _refusal(name, _EXPECTED[list], value)
         items = value if isinstance(value, list) else [] if value == "" else [value]
         return [_converted(name, get_args(kind)[0], item) for item in items]
     if origin is str and type(value) in (int, float):

@@ -1,6 +1,20 @@
-"""Cut one long text to the room that a result has for it."""
+"""Cut a text or a list to the room that a result has for it."""
+
+from itertools import accumulate
+from typing import TypeVar
 
 from vaultindex.tools.call import to_json
+
+Item = TypeVar("Item")
+
+
+def item_size(item: object) -> int:
+    """In a JSON list, with its comma."""
+    return len(to_json(item)) + 1
+
+
+def leading(items: list[Item], room: int) -> list[Item]:
+    return items[: sum(size <= room for size in accumulate(map(item_size, items)))]
 
 
 def json_length(text: str) -> int:

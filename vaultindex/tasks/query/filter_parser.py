@@ -152,6 +152,8 @@ class FilterParser:
                 self.doubts.append(f"All of {quoted(value)} was sought as text. {COMBINING}")
             elif unquoted(value) != value.strip():
                 self.doubts.append(f"The quotes in {value[:200]} were sought too. Leave them out.")
+        if name == "tags":
+            self._notice_global_filter(value)
         if name == "status.name" and not negated:
             with suppress(TimeoutError):
                 self._notice_status(
@@ -182,7 +184,13 @@ class FilterParser:
         return filters.in_notes(TEXTS["folder"].equals(folder).read_as(f"folder is {folder}"))
 
     def _has_tag(self, has: str, tag: str) -> Filter:
+        self._notice_global_filter(tag)
         return _negated(filters.has_tag("#" + tag.removeprefix("#")), has.lower() == "no")
+
+    def _notice_global_filter(self, tag: str) -> None:
+        global_filter = self.settings.global_filter
+        if fold_case(f"#{tag.strip().removeprefix('#')}") == fold_case(global_filter):
+            self.doubts.append(f"{global_filter} is the global filter, which is no task's tag.")
 
     def _days(self, condition: str) -> Days:
         if "<%" in condition:

@@ -139,6 +139,8 @@ def _modifiers(verb: str, field: str, rest: str) -> tuple[bool, int]:
     # These two run from high to low, so "descending" could mean either way.
     if field not in ("priority", "urgency"):
         directions |= {"asc": False, "ascending": False, "desc": True, "descending": True}
+    elif direction not in directions:
+        raise VaultError(f'"{verb} by {field}" puts the highest first, and "reverse" the lowest.')
     if direction not in directions:
         raise VaultError(
             f'only "reverse" may follow the field, as in "{verb} by {field} reverse". '

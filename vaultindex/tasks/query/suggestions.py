@@ -1,6 +1,7 @@
 """The instruction nearest to a line that is none."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 
 from vaultindex.index.task_rows import DATE_BITS, PRIORITY_ORDER
 from vaultindex.markdown.task_settings import STATUS_TYPES
@@ -41,6 +42,16 @@ _STARTS = {
     "has property": "NAME",
     "status.name is": "NAME",
 }
+_NEGATIVE = re.compile(r"(?i)^(?:not? |un)|\b(?:not|none)\b")
+_REWORDINGS = (
+    ("no priority", "priority is none"),
+    (r"(\w+) priority", r"priority is \1"),
+    (r"(has|no) (\w+)", r"\1 \2 date"),
+    ("(?:not |un)(.+)", r"not \1"),
+    ("(?:not |un)(.+)", r"is not \1"),
+    (r"(?:not |un)(\w+)", r"no \1 date"),
+    ("(?:not |un)(.+)", r"NOT (\1)"),
+)
 _ADVICE = {
     "limit": 'Write "limit 10" or "limit groups 10".',
     "property": 'Write "property NAME is VALUE", or with is not, includes, before or after.',
@@ -69,10 +80,20 @@ def nearest_instruction(line: str, works: Callable[[str], bool], cutoff: float) 
             rest = " ".join(words[count:]) or example
             scored.append((likeness(words[:count], start), count, f"{start} {rest}"))
     ranked = sorted(scored, key=lambda each: each[0] + each[1] / 20, reverse=True)
-    for score, _, suggestion in ranked:
-        if score >= cutoff and (suggestion.startswith("preset") or works(suggestion)):
+    close = (suggestion for score, _, suggestion in ranked if score >= cutoff)
+    for suggestion in (*_rewordings(" ".join(words)), *close):
+        # One that says the opposite, or only changes the layout, would give a wrong answer.
+        is_opposite = _NEGATIVE.search(line) and not _NEGATIVE.search(suggestion)
+        is_layout = suggestion[:4] in ("hide", "show") and likeness(words[:1], suggestion[:4]) < 0.7
+        if not (is_opposite or is_layout) and (suggestion[:6] == "preset" or works(suggestion)):
             return f" Did you mean {quoted(suggestion)}?"
     return ""
+
+
+def _rewordings(line: str) -> Iterator[str]:
+    for typed, meant in _REWORDINGS:
+        if found := re.fullmatch(typed, line, re.IGNORECASE):
+            yield found.expand(meant)
 
 
 def general_advice(line: str) -> str:
