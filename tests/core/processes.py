@@ -47,7 +47,7 @@ class Session:
         self.notifications = []
         client = {"name": "test", "version": "0"}
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-        self.request("initialize", hello)
+        self.instructions = self.request("initialize", hello)["instructions"]
         self.send({"method": "notifications/initialized"})
 
     def send(self, message):

@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -169,3 +170,21 @@ def test_search_tells_a_mistyped_option_from_text(make_vault):
 def test_a_vault_is_taken_as_an_argument_or_an_option(make_vault):
     root = make_vault(NOTES).root
     assert cli("path", root).stdout == cli("path", "--vault", root).stdout != ""
+
+
+def test_a_second_vault_is_not_silently_dropped(make_vault):
+    result = cli("tasks", "--vault", make_vault().root, "--vault", make_vault().root)
+    assert (result.returncode, "takes one --vault" in result.stderr) == (2, True)
+
+
+def test_an_env_file_is_never_loaded(make_vault):
+    vault = make_vault({"a.md": "- [ ] a", ".env": "MCP_TASKS_EXCLUDE_PATHS=a.md\n"})
+    assert "a.md:1" in cli("tasks", vault=vault, cwd=vault.root).stdout
+
+
+@pytest.mark.parametrize(("zone", "day"), [("AAA-14", "2026-03-02"), ("BBB+11", "2026-03-01")])
+def test_dates_are_in_the_machines_time_zone(make_vault, zone, day):
+    vault = make_vault({"a.md": "- [ ] a"})
+    noon = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
+    os.utime(vault.root / "a.md", (noon, noon))
+    assert "a.md:1" in cli("tasks", f"file modified on {day}", vault=vault, env={"TZ": zone}).stdout

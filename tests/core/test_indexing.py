@@ -340,3 +340,10 @@ def test_a_note_deleted_while_another_process_stores_it(
     vault.index.sweep(lambda done, total: None)
     other.join()
     assert vault.index.database.run(contents)["notes"] == []
+
+
+def test_a_settings_file_that_is_a_pipe_is_an_error_and_no_wait(make_vault):
+    vault = make_vault()
+    os.mkfifo(vault.root / ".vaultindexignore")
+    with pytest.raises(VaultError, match="vaultindexignore cannot be read"):
+        note_paths(vault)

@@ -227,3 +227,12 @@ def test_a_token_file_that_was_saved_as_utf16_is_a_clear_error(own_home):
     result = cli("token")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "ASCII" in result.stderr
+
+
+def test_groups_add_up_and_the_instructions_name_only_tools_on_offer(make_vault):
+    with server(make_vault().root, "--tools", "memory", "--tools", "sql") as session:
+        names = {tool["name"] for tool in session.request("tools/list", {})["tools"]}
+    assert {"search_memory", "query_sql"} <= names
+    mentioned = set(re.findall(r"`([a-z]+_\w+)`", session.instructions)) - {"repository_path"}
+    assert "record_decision" in mentioned
+    assert mentioned <= names

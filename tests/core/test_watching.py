@@ -330,3 +330,28 @@ def test_the_port_of_a_dead_watcher_is_not_asked(make_vault, monkeypatch):
     )
     write_files(vault.root, {"b.md": ""})
     assert note_paths(vault) == ["a.md", "b.md"]
+
+
+def test_a_git_checkout_of_thousands_of_files(make_vault, long):
+    count = 5000 if long else 700
+    vault = make_vault({f"f{i % 40}/n{i}.md": "- [ ] first" for i in range(count)})
+
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "gc.auto=0"]
+        subprocess.run(["git", "-C", vault.root, *identity, *arguments, "-q"], check=True)
+
+    def commit():
+        subprocess.run(["git", "-C", vault.root, "add", "-A"], check=True)
+        git("commit", "-m", "notes")
+
+    git("init", "-b", "first")
+    commit()
+    git("switch", "-c", "second")
+    shutil.rmtree(vault.root / "f0")
+    write_files(vault.root, {f"f{i % 40 + 1}/n{i}.md": "- [ ] second" for i in range(count)})
+    commit()
+    with daemon(vault.root):
+        for branch in ("first", "second"):
+            git("checkout", branch)
+            assert descriptions(vault).count(branch) == count
+        assert_equals_fresh_build(vault)

@@ -89,6 +89,19 @@ def test_on_windows_a_locked_file_is_tried_again(make_vault, monkeypatch):
     assert file_bytes(vault.root) == {vault.root / "a.md": b"new"}
 
 
+def test_on_windows_a_file_that_stays_locked_is_left_whole(make_vault, monkeypatch):
+    vault = make_vault({"a.md": "old"})
+
+    def refuse(*files):
+        raise PermissionError(errno.EACCES, "in use")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    monkeypatch.setattr(atomic, "sys", type("Windows", (), {"platform": "win32"}))
+    with pytest.raises(VaultError, match="cannot be written: in use"):
+        vault.edit("a.md", append("new"))
+    assert file_bytes(vault.root) == {vault.root / "a.md": b"old"}
+
+
 def test_a_write_stands_when_the_index_cannot_be_written(make_vault, tmp_path):
     (tmp_path / "file").touch()
     vault = make_vault({"a.md": ""}, cache_dir=tmp_path / "file" / "cache")
