@@ -14,6 +14,7 @@ def contents(db):
     """Every row, public and private, with paths in place of file ids."""
     paths = dict(db.execute("SELECT id, path FROM files"))
     found = {view: sorted(db.execute(f"SELECT * FROM {view}"), key=repr) for view in VIEWS}
+    found["schema"] = sorted(db.execute("SELECT name, sql FROM sqlite_master"))
     found["files"] = sorted(paths.values())
     for table in TABLES:
         rows = db.execute(f"SELECT {'rowid, ' * table.endswith('_fts')}* FROM {table}")

@@ -264,6 +264,7 @@ def test_a_slow_build_fails_with_how_far_it_is_and_resumes(make_vault, monkeypat
     assert set(totals) <= {750, 1000}
     assert totals
     assert_equals_fresh_build(vault)
+    assert vault.read(contents)["schema"] == make_vault().read(contents)["schema"]
 
 
 def test_the_index_is_private_and_outside_the_vault(make_vault, open_vault):

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from vaultindex.files.reading import UNSETTLED
 from vaultindex.files.settings import current_settings
 from vaultindex.files.tree import Tree, root_identity
 from vaultindex.index import transactions
+from vaultindex.index.deferral import defer_indexes, make_deferred_index
 from vaultindex.index.state import complete_state, read_state, write_state
 
 
@@ -57,6 +58,15 @@ class Attempt:
             root_identity(self.root)
         self.wrote_too_long |= time.monotonic() - began > transactions.OUTWAITED_SECONDS
 
-    def mark_whole(self) -> None:
+    def defer_indexes(self) -> None:
         with self.writing():
-            write_state(self.db, self._goal)
+            if not read_state(self.db).complete:
+                defer_indexes(self.db)
+
+    def mark_whole(self, between_steps: Callable[[], None]) -> None:
+        while True:
+            with self.writing():
+                if not make_deferred_index(self.db):
+                    write_state(self.db, self._goal)
+                    return
+            between_steps()

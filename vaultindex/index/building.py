@@ -52,6 +52,7 @@ def build(
     batches = iter(lambda: list(islice(remaining, _BATCH_SIZE)), [])
     done, started = 0, time.monotonic()
     progress(done, total)
+    applier.attempt.defer_indexes()
     with closing(load_in_parallel(applier.root, batches, applier.tasks, processes)) as loaded:
         for first in loaded:
             # A commit rewrites pages of every index, so a long build commits less often.

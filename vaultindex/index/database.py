@@ -13,6 +13,7 @@ from vaultindex.files.locking import folder_lock
 from vaultindex.files.names import safe_name
 from vaultindex.files.reading import etag_of
 from vaultindex.index import schema
+from vaultindex.index.deferral import make_deferred_index
 from vaultindex.index.transactions import BUSY_SECONDS, writing
 
 Result = TypeVar("Result")
@@ -166,6 +167,8 @@ class Database:
             )
             if schema.is_behind(db):
                 with writing(db):
+                    while make_deferred_index(db):  # A migration may refer to one.
+                        pass
                     schema.migrate(db)
         except BaseException:
             db.close()

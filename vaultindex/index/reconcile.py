@@ -49,7 +49,7 @@ class Reconciler:
                 # Others have scanned without its rows, and missed what changed in them since.
                 self._store_differences(attempt, scan, progress)
             if not was_whole:
-                attempt.mark_whole()
+                attempt.mark_whole(lambda: progress(count, count))
             return count
 
         while True:
