@@ -78,6 +78,7 @@ def mcp(
     if not transport.http and (host or port is not None or stateless or no_auth or allow_host):
         raise VaultError("--host, --port, --stateless, --no-auth and --allow-host need --http.")
     catalog = _catalog(vaults + more, parse_groups(",".join(tools or ["default"])), read_only, poll)
+    _defer_model_building()
     if not transport.http:
         server = _start(catalog)
         from vaultindex.server.stdio import serve_stdio
@@ -93,6 +94,13 @@ def mcp(
     with bind(transport.host, transport.port) as listener, suppress(KeyboardInterrupt):
         names = (transport.host, *allow_host)
         serve_http(_start(catalog), listener, names, secret, transport.stateless)
+
+
+def _defer_model_building() -> None:
+    """The SDK defines hundreds of message types, and a server uses a dozen."""
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True
 
 
 def _start(catalog: Catalog) -> "Server[Any]":

@@ -32,7 +32,7 @@ class NoteExists(VaultError):
 
 
 def is_note(name: str) -> bool:
-    return name[-3:].lower() == ".md"
+    return name.endswith((".md", ".MD", ".Md", ".mD"))
 
 
 def is_utf8(name: str) -> bool:

@@ -22,7 +22,8 @@ class Move:
 
     def __init__(self, db: sqlite3.Connection, old: str, new: str) -> None:
         self.old, self.new = old, new
-        self._before, self._after = _names_around(db, old, new), _names_around(db, old, new)
+        self._before, self._after = _names_around(db, old, new), sqlite3.connect(":memory:")
+        self._before.backup(self._after)
         folder, _, name = new.rpartition("/")
         self._after.execute(
             "UPDATE files SET folder = ?, name = ?, path_key = ?, name_key = ? WHERE path = ?",
@@ -111,6 +112,7 @@ def _names_around(db: sqlite3.Connection, old: str, new: str) -> sqlite3.Connect
             (name_key(posixpath.basename(old)), name_key(posixpath.basename(new)), fold_case(old)),
         ),
     )
+    scratch.commit()
     return scratch
 
 

@@ -37,7 +37,8 @@ def make_server(catalog: Catalog) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
+        answer = await anyio.to_thread.run_sync(_answer, catalog, context, params, limiter=limiter)
+        return _result(*answer)
 
     instructions = _INSTRUCTIONS
     if catalog.can_write("memory"):
@@ -69,7 +70,8 @@ def _describe(catalog: Catalog, name: str) -> types.Tool:
 
 def _answer(
     catalog: Catalog, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-) -> types.CallToolResult:
+) -> tuple[list[str], bool]:
+    """The blocks of text, and whether they tell of an error."""
     last_done, last_time = -1, 0.0
 
     def report(done: int, total: int) -> None:
@@ -83,14 +85,14 @@ def _answer(
     try:
         reply = catalog.call(params.name, params.arguments or {}, call)
     except VaultError as error:
-        return _result([str(error)], is_error=True)
+        return [str(error)], True
     except Exception as error:
         log.exception("%s failed", params.name)
-        return _result([f"{params.name} failed on a bug in vaultindex: {error!r}"], is_error=True)
-    return _result([reply.text, "\n".join(reply.remarks)][: 1 + bool(reply.remarks)])
+        return [f"{params.name} failed on a bug in vaultindex: {error!r}"], True
+    return [reply.text, "\n".join(reply.remarks)][: 1 + bool(reply.remarks)], False
 
 
-def _result(blocks: list[str], is_error: bool = False) -> types.CallToolResult:
+def _result(blocks: list[str], is_error: bool) -> types.CallToolResult:
     # A lone surrogate, from a name that is not UTF-8, would end a stdio server.
     texts = [block.encode(errors="replace").decode() for block in blocks]
     content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
