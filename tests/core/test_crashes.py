@@ -5,6 +5,7 @@ import re
 import sqlite3
 import threading
 from contextlib import ExitStack, closing, suppress
+from itertools import count
 
 from tests.core.processes import daemon, server
 from tests.core.snapshots import assert_equals_fresh_build
@@ -15,18 +16,15 @@ def whole_note(version):
     return f"- [ ] version {version}\n" + f"filler {version}\n" * 2000
 
 
-def write_until_killed(session, acknowledged, first):
-    with suppress(EOFError, OSError, ValueError):
-        for number in range(first, first + 10_000):
-            entry = {"path": "log.md", "operation": "append", "content": f"- [ ] entry {number}"}
-            session.call("edit_note", **entry)
-            acknowledged["entries"].append(number)
-            task = session.call("task_create", subject=f"subject {number}")
-            acknowledged["tasks"][str(task["id"])] = number
-            etag = session.call("read_note", path="whole.md", limit=1)["etag"]
-            replacement = {"operation": "replace", "content": whole_note(number), "etag": etag}
-            session.call("edit_note", path="whole.md", **replacement)
-            acknowledged["version"] = number
+def write(session, acknowledged, number):
+    session.call("edit_note", path="log.md", operation="append", content=f"- [ ] entry {number}")
+    acknowledged["entries"].append(number)
+    task = session.call("task_create", subject=f"subject {number}")
+    acknowledged["tasks"][str(task["id"])] = number
+    etag = session.call("read_note", path="whole.md", limit=1)["etag"]
+    replacement = {"operation": "replace", "content": whole_note(number), "etag": etag}
+    session.call("edit_note", path="whole.md", **replacement)
+    acknowledged["version"] = number
 
 
 def test_a_kill_at_any_moment_loses_no_acknowledged_write(make_vault, long):
@@ -39,12 +37,16 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_write(make_vault, long):
             # On odd rounds the writer is the watcher too.
             victims = [] if round_ % 2 else [stack.enter_context(daemon(vault.root))]
             session = stack.enter_context(server(vault.root, "--tools", "all"))
-            session.call("vault_status")
+            numbers = count(round_ * 10_000)
+            # The first writes import modules, and the kills are meant to fall in writing.
+            write(session, acknowledged, next(numbers))
             for victim in [*victims, session.process]:
                 timer = threading.Timer(chance.uniform(0, 0.15), victim.kill)
                 timer.start()
                 stack.callback(timer.join)
-            write_until_killed(session, acknowledged, round_ * 10_000)
+            with suppress(EOFError, OSError, ValueError):
+                for number in numbers:
+                    write(session, acknowledged, number)
             with suppress(BrokenPipeError):
                 session.process.stdin.close()
 
@@ -62,7 +64,7 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_write(make_vault, long):
         assert vault.rows("SELECT count(*) FROM tasks") == [(len(entries) + 1,)]
         vault.close()
 
-    assert len(acknowledged["entries"]) > 0
+    assert len(acknowledged["entries"]) >= rounds
     print(f"{rounds} rounds, {len(acknowledged['entries']) + len(acknowledged['tasks'])} writes")
     assert_equals_fresh_build(vault)
     with closing(sqlite3.connect(vault.index_path)) as db:

@@ -233,3 +233,20 @@ def test_a_project_spelt_without_its_hyphen_is_pointed_to(make_vault):
     vault = make_vault({"AI Memory/Projects/my-shop/Project State.md": ""})
     assert '"my-shop"' in reply(vault, "get_project_context", project="MyShop").remarks[0]
     assert reply(vault, "get_project_context", project="My Shop").remarks == []
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "<br>\n## Mine\nprecious\n",
+        "## Mine\n<details>\n## Notes\nprecious\n</details>\n",
+        "## Mine\n> [!note]\n> ## Notes\n> precious\n",
+    ],
+)
+def test_a_persons_section_stays_however_it_is_written(make_vault, own):
+    vault = make_vault({f"{SHOP}/Project State.md": f"## Objective\nold\n\n{own}"})
+    call(vault, "update_project_state", project="shop", objective="new", next_steps="- a\n- b")
+    text = (vault.root / SHOP / "Project State.md").read_text()
+    assert text.endswith(
+        "## Objective\n\nnew\n\n## Next Steps\n\n- a\n- b\n\n" + own.removeprefix("<br>\n")
+    )

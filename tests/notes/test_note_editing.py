@@ -193,3 +193,20 @@ def test_content_that_hides_what_follows_is_remarked_on(vault):
         vault, "edit_note", path="n", operation="append", heading="A", content="```py\nx"
     )
     assert "leaves a code block" in answer.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "operation", "content", "new"),
+    [
+        ("> ## A\n> - a\n\nend", "append", "- b", "> ## A\n> - a\n> - b\n\nend"),
+        ("> ## A\n> - a\n\nend", "append", "b", "> ## A\n> - a\n>\n> b\n\nend"),
+        ("> ## A\n> - a\n\nend", "prepend", "- b", "> ## A\n> - b\n> - a\n\nend"),
+        ("> ## A\n> - a\n\nend", "replace", "b", "> ## A\n> b\n\nend"),
+        ("## A\n- a\n\n***\n\n## B", "replace", "- b", "## A\n- b\n\n***\n\n## B"),
+        ("## A\n- a\n\n***\n\n## B", "replace", "- b\n\n***", "## A\n- b\n\n***\n\n## B"),
+    ],
+)
+def test_a_section_keeps_its_quote_and_its_closing_rule(make_vault, old, operation, content, new):
+    vault = make_vault({"n.md": old})
+    call(vault, "edit_note", path="n", operation=operation, heading="A", content=content)
+    assert on_disk(vault) == new

@@ -241,3 +241,4 @@ def test_a_hyphen_more_or_less_is_found(make_vault, typed, written):
     assert [(hit["path"], hit["line"]) for hit in call(vault, "search_notes", query=typed)] == [
         ("a.md", 3)
     ]
+    assert call(vault, "search_notes", query=f'"{typed}"') == []

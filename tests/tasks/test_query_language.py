@@ -151,6 +151,8 @@ def test_a_mistake_is_quoted_with_its_line_and_what_would_work(vault):
         "not overdue": 'Did you mean "NOT (overdue)"?',
         "not in progress": 'Did you mean "NOT (in progress)"?',
         "not tags include #a": 'Did you mean "NOT (tags include #a)"?',
+        "tags exclude x": 'Did you mean "tags does not include x"?',
+        "hide completed": 'Did you mean "not done"?',
         "undone": 'Did you mean "not done"?',
         "unscheduled": 'Did you mean "no scheduled date"?',
         "not blocked": 'Did you mean "is not blocked"?',

@@ -53,6 +53,7 @@ _HARMLESS = (
 )
 _COUNT_OR_TICKER = r"[\d.,]{1,7}k?|[A-Z]{3,4}"
 _DEGREE = "[A-Z][A-Za-z]{1,3}"
+_SETS_OR_DEFAULTS = r"""(?i)(?:define|env|\.get|setdefault|property)\( ?["'][\w.]*\Z"""
 _ABOUT_IT = r"(?i)\b(?:reset|forgot|forgotten|change|rotate) \Z"
 _PROSE = (
     r"(?i)(?<!\S)(?:a|an|the|is|are|was|must|should|can|not|now|see|ask|use|uses|add|fix|at|in|to|we|it"
@@ -62,7 +63,8 @@ _PROSE = (
 _LOOSELY_GIVEN = (
     rf"{_NAME}(?: for [\w.-]{{1,30}}+| \([\w ]{{1,20}}\))?(?: is|:| \|)?\s{{1,4}}+[\"'`]?"
     r"(?![0-9a-f]{7,12}\b)"  # A commit.
-    r"(?=(?:[A-Za-z+/]{0,20}+\d{1,20}+[A-Za-z+/]){2})(?P<value>[A-Za-z0-9+/=!@#$%^&*]{8,}+)(?![_-])"
+    r"(?=(?:[A-Za-z]{0,20}+\d{1,20}+[A-Za-z]){2}|(?=[A-Za-z+/]{0,30}\d)[A-Za-z0-9+/]{40})"
+    r"(?P<value>[A-Za-z0-9+/=!@#$%^&*]{8,}+)(?![_-])"
 )
 _LINE_START = r"(?:^|\n)(?P<indent>[ \t>]*+)(?:[-*] |export )?\**[\w.-]*\Z"
 
@@ -108,6 +110,8 @@ def _value_span(text: str, assignment: re.Match[str]) -> tuple[int, int] | None:
     if assignment["tag"]:
         return (start, text.index("</", start)) if re.search(r"<[\w:.-]*\Z", before) else None
     is_flag = bool(re.search(r"(?<![\w-])--[\w-]*\Z", before))
+    if sign == "," and not re.search(_SETS_OR_DEFAULTS, before):
+        return None
     if not (sign or is_flag or assignment["verb"]):
         return None
     if re.compile(_CLOSING_QUOTE).match(text, start):
@@ -170,7 +174,10 @@ def _is_a_value(text: str, word: str, assignment: re.Match[str], before: str, fl
         return True
     if re.match(_PROSE, word) or word.startswith("-") or assignment["verb"]:
         return False
-    if re.search(_ABOUT_IT if assignment["password"] else r"(?i)\bthe \Z", before):
+    # "Reset password: Gmail" names a site, and "The secret: patience" is a sentence.
+    if (assignment["password"] and word.istitle() and re.search(_ABOUT_IT, before)) or (
+        assignment["name"] == "secret" and before.lower().endswith("the ")
+    ):
         return False
     name, end = assignment["name"], assignment.end() + len(word)
     is_last = re.compile(r"[.)}]?[ \t]*+(?:[\r\n]|\Z)|[,;]").match(text, end)

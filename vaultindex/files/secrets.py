@@ -58,8 +58,9 @@ _SHAPES = {
     r"(?=[A-Za-z_-]{0,40}\d|[A-Za-z]{20})([\w+/=-]{12,}+)",
     "key": r"""(?:(?<=[a-z])(?<!public|object|otency)(?<!cache)(?<!sort)_key["']? ?[=:] ?["']?"""
     r"|[?&]key=)(?=[A-Za-z]{0,40}\d)([A-Za-z0-9]{20,}+)",
-    '"auth"': r'"auth": ?"([A-Za-z0-9+/]{12,}+=*)"',
-    "password identified": r"(?:(?<![\w-])(?:PASSWORD|IDENTIFIED BY)|with password|identified by) "
+    '"auth"': r'"auth": ?"(?=[A-Za-z]{0,40}[\d=])([A-Za-z0-9+/]{12,}+=*)"',
+    "password identified": r"(?:(?<![\w-])(?:PASSWORD|IDENTIFIED BY)|with password"
+    r"|(?<=' )identified by) "
     rf"'{_NOT_A_REFERENCE}([^'\n]{{1,200}}+)'",
     "redis-cli docker podman": r"(?:redis-cli\b[^\n|;&]{0,200}? -a|(?:docker|podman) login\b"
     rf"""[^\n|;&]{{0,200}}? -p) ["']?+{_NOT_A_REFERENCE}([^\s"'`]++)""",

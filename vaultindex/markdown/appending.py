@@ -11,8 +11,10 @@ from vaultindex.markdown.frontmatter import split_frontmatter
 from vaultindex.markdown.lines import content_lines, filled_range, splice, split_lines
 from vaultindex.markdown.sections import (
     HASHES,
+    QUOTE,
     MissingHeading,
     Section,
+    above_closing_rule,
     content_end,
     find_section,
     level_and_name,
@@ -21,8 +23,6 @@ from vaultindex.markdown.sections import (
 )
 
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
-_RULE = re.compile(r"(?:-{3,}+|\*{3,}+|_{3,}+)\s*")
-_QUOTE = re.compile(r"(?:> ?)+")
 
 
 class Appended(NamedTuple):
@@ -43,13 +43,11 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
             if not create:
                 raise
             section, title = _new_heading(text, heading)
-    stop = section.stop if section else content_end(lines)
+    stop = content_end(lines)
+    if section:
+        stop = above_closing_rule(lines, section)
+        title, block = section.inside(title), section.inside(block)
     at = _after_last_text(lines, stop)
-    # A rule that closes a section, as above a Kanban board's archive, stays below its list.
-    if section and stop < len(lines) and not title and _RULE.fullmatch(lines[at - 1]):
-        above = _after_last_text(lines, at - 1)
-        if at > section.start and _continues(lines[:above], block[0], above == section.start):
-            at = stop = above
 
     closers = closers_of(text) if stop == len(lines) else []
     under_heading = section is not None and at == section.start == stop
@@ -60,7 +58,7 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     elif stop == len(lines) and at < stop:
         at, lead = stop, []
     else:
-        lead = [""] if at else []
+        lead = (section.inside([""]) if section else [""]) if at else []
     new_lines = [*lead, *title, *block, *gap_before(lines, at)]
     return Appended(splice(text, at, at, new_lines), at + len(lead) + len(title) + 1)
 
@@ -70,14 +68,16 @@ def prepend(text: str, content: str, heading: str | None) -> str:
     lines, block = split_lines(text), _lines_to_add(content)
     frontmatter = split_frontmatter(text)
     start, stop = frontmatter.lines if frontmatter else 0, len(lines)
+    gap = [""]
     if heading:
         section = find_section(text, heading)
         start, stop = section.start, section.stop
+        block, gap = section.inside(block), section.inside(gap)
     at, end = filled_range(lines, start, stop)
     if at == end:
         block += gap_before(lines, at)
-    elif not (_LIST_ITEM.match(lines[at]) and _continues(block, lines[at])):
-        block.append("")
+    elif lines[at].lstrip("> ").startswith("|") or not _continues(block, lines[at]):
+        block += gap
     return splice(text, at, at, block)
 
 
@@ -117,7 +117,7 @@ def _new_heading(text: str, heading: str) -> tuple[Section | None, list[str]]:
 
 def _continues(above: list[str], first: str, under_heading: bool = False) -> bool:
     """Whether `first` belongs right below `above`: an item in a list, or a row in a table."""
-    if quote := _QUOTE.match(first):
+    if quote := QUOTE.match(first):
         inside = takewhile(lambda line: line.startswith(quote[0]), reversed(above))
         above, first = [line[quote.end() :] for line in inside][::-1], first[quote.end() :]
         under_heading = False

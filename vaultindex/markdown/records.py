@@ -48,6 +48,6 @@ class Note:
     aliases: list[str] = field(default_factory=list)
     headings: list[Heading] = field(default_factory=list)
     headings_in_html: list[Heading] = field(default_factory=list)
-    """Typed right below a tag such as `<br>`, where Obsidian does not count them."""
+    """Typed right below `<br>` or `</details>`, where Obsidian does not count them."""
     links: list[Link] = field(default_factory=list)
     checkboxes: list[Checkbox] = field(default_factory=list)

@@ -7,11 +7,16 @@ from unicodedata import category
 
 from vaultindex.errors import VaultError, did_you_mean
 from vaultindex.markdown.folding import fold_accents, fold_case
-from vaultindex.markdown.lines import split_lines
+from vaultindex.markdown.lines import filled_range, split_lines
 from vaultindex.markdown.note import parse_note
 from vaultindex.markdown.records import Heading, Note
 
 HASHES = re.compile(r"(#{1,6}) ")
+QUOTE = re.compile(r" *+(?:> ?)+")
+RULE = re.compile(r"(?:-{3,}+|\*{3,}+|_{3,}+)\s*+\Z")
+_PLUGIN_DATA = re.compile(
+    r"%%\s*+(?:kanban:settings|#++ (?:Drawing|Excalidraw Data|Text Elements))"
+)
 _MOST_CANDIDATES = 20
 
 
@@ -25,6 +30,8 @@ class Section(NamedTuple):
     heading: Heading
     stop: int
     parents: tuple[str, ...]
+    quote: str
+    """The marks that its lines start with, if it is inside a quote."""
 
     @property
     def start(self) -> int:
@@ -34,6 +41,12 @@ class Section(NamedTuple):
     @property
     def address(self) -> str:
         return " > ".join((*self.parents, self.heading.text))
+
+    def inside(self, lines: list[str]) -> list[str]:
+        """New lines as they must be written to be part of it."""
+        if not self.quote:
+            return lines
+        return [line if QUOTE.match(line) else (self.quote + line).rstrip() for line in lines]
 
 
 def sections_of(text: str, parsed: Note | None = None) -> list[Section]:
@@ -45,41 +58,46 @@ def sections_of(text: str, parsed: Note | None = None) -> list[Section]:
     for heading in _meant_headings(parsed or parse_note(text), lines):
         at = heading.line - 1
         if at >= quote_end:
-            quote_end = next((i for i in range(at, end) if not _is_quoted(lines[i])), end)
-        is_quoted = at < quote_end
+            quote_end = next((i for i in range(at, end) if not QUOTE.match(lines[i])), end)
+        # A quote of nothing but the heading only decorates it.
+        has_company = quote_end > heading.last_line or (at and QUOTE.match(lines[at - 1]))
+        marks = QUOTE.match(lines[at]) if has_company else None
         while unfinished:
             last = sections[unfinished[-1]]
-            is_outside = is_quoted and not _is_quoted(lines[last.heading.line - 1])
-            if last.stop > at and (last.heading.level < heading.level or is_outside):
+            if last.stop > at and (
+                last.heading.level < heading.level or (marks and not last.quote)
+            ):
                 break
             sections[unfinished.pop()] = last._replace(stop=min(at, last.stop))
         parents = tuple(sections[index].heading.text for index in unfinished)
         unfinished.append(len(sections))
-        stop = quote_end if is_quoted else end
-        sections.append(Section(heading, max(stop, heading.last_line), parents))
+        stop = max(quote_end if marks else end, heading.last_line)
+        sections.append(Section(heading, stop, parents, marks[0] if marks else ""))
     return sections
 
 
 def content_end(lines: list[str]) -> int:
-    """Where a plugin's data starts, or else the end. Kanban and Excalidraw need theirs last."""
-    filled = (index for index in reversed(range(len(lines))) if lines[index].strip())
-    if (last := next(filled, None)) is not None and lines[last].strip() == "%%":
-        fences = 0
-        for index in filled:
-            if lines[index].startswith("%%"):
-                return index if fences == 2 else len(lines)
-            fences += lines[index].startswith("```")
-    return len(lines)
+    """Where the data that Kanban and Excalidraw keep last starts, or else the end."""
+    marks = (index for index in reversed(range(len(lines))) if lines[index].startswith("%%"))
+    closing, opening = next(marks, None), next(marks, None)
+    if closing is None or opening is None or "".join(lines[closing:]).strip() != "%%":
+        return len(lines)
+    return opening if _PLUGIN_DATA.match("".join(lines[opening : opening + 2])) else len(lines)
+
+
+def above_closing_rule(lines: list[str], section: Section) -> int:
+    """Where a section's own text stops. A rule may part it from the next, as in a Kanban board."""
+    last = filled_range(lines, section.start, section.stop)[1] - 1
+    if last <= section.start or section.stop >= content_end(lines) or not RULE.match(lines[last]):
+        return section.stop
+    may_be_underline = lines[last][0] == "-" and lines[last - 1].strip()[:1] not in ("", "-", "*")
+    return section.stop if may_be_underline else last
 
 
 def _meant_headings(note: Note, lines: list[str]) -> list[Heading]:
     """As their author sees them. To CommonMark, an empty bullet underlines the text above it."""
     meant = [each for each in note.headings if lines[each.last_line - 1].strip("> \t\r\n") != "-"]
     return sorted(meant + note.headings_in_html)
-
-
-def _is_quoted(line: str) -> bool:
-    return line.lstrip(" ").startswith(">")
 
 
 def find_section(text: str, heading: str) -> Section:

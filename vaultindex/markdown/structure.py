@@ -28,7 +28,8 @@ _TAG = re.compile(
 )
 # No link to CommonMark; a broken one to Obsidian.
 _ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
-_VERBATIM_HTML = re.compile(rb"(?i)<(?:[!?]|(?:pre|code|script|style|textarea)\b)")
+_VERBATIM = re.compile(rb"(?i)```|~~~|<(?:[!?]|(?:pre|code|script|style|textarea)\b)")
+_OPENING_TAG = re.compile(rb"(?i)<(?!(?:br|hr|img)\b)[a-z]")
 _HEADING_LINE = re.compile(rb"\n(#{1,6}) [^\n]*")
 _REFERENCE_TYPES = ("Reference", "Collapsed", "Shortcut")
 # Each task stores its heading, and any paragraph above a "---" is one.
@@ -105,9 +106,13 @@ class _Body:
 
     def _add_html_block(self, start: int, end: int) -> None:
         self.code.add(start, end)
-        if not _VERBATIM_HTML.search(self.data, start, end):
-            for found in _HEADING_LINE.finditer(self.data, start, end):
-                self.headings_in_html.append((found.start(1), found.end(), len(found[1])))
+        verbatim = _VERBATIM.search(self.data, start, end)
+        lines = list(
+            _HEADING_LINE.finditer(self.data, start, verbatim.start() if verbatim else end)
+        )
+        tags = self.data[start : lines[0].start()] if lines else b""
+        if len(_OPENING_TAG.findall(tags)) <= tags.count(b"</"):
+            self.headings_in_html += ((line.start(1), line.end(), len(line[1])) for line in lines)
 
     def _add_code_block(self, kind: object, start: int, end: int) -> None:
         if kind == "Indented" and _LIST_MARKER.match(self.data, start):

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from vaultindex.markdown.appending import append
 from vaultindex.markdown.containment import contained
 from vaultindex.markdown.folding import fold_case
-from vaultindex.markdown.lines import line_end_of, split_lines
+from vaultindex.markdown.lines import line_end_of, split_lines, with_lf
 from vaultindex.markdown.sections import sections_of
 
 Content = str | Sequence[str] | None
 """Prose, or the items of a list."""
 
-# Of several lines, the first may start a list of its own.
-_OWN_BULLET = re.compile(r"\A[-*] ++(?=.+\Z)")
+_OWN_BULLET = re.compile(r"[-*] ++(.+)")
 
 
 def render_sections(sections: Mapping[str, Content], level: int) -> str:
@@ -33,6 +32,7 @@ def with_sections(text: str, sections: Mapping[str, Content]) -> str:
         (titles[key], section)
         for section in sections_of(text)
         if section.heading.level == 2
+        and not section.quote
         and (key := fold_case(" ".join(section.heading.text.split()))) in titles
     ]
     if not found:
@@ -59,10 +59,17 @@ def with_sections(text: str, sections: Mapping[str, Content]) -> str:
 
 def _section(title: str, content: Content, level: int) -> str:
     if not isinstance(content, str):
-        items = (contained(_OWN_BULLET.sub("", item.strip())) for item in content or ())
+        items = (contained(item) for sent in content or () for item in _items(sent.strip()))
         content = "\n".join(_bullet(item) for item in items if item)
     body = contained(content, level)
     return f"{'#' * level} {title}\n\n{body}" if body else ""
+
+
+def _items(sent: str) -> list[str]:
+    """Without their own bullets. A whole list may have been sent as one item."""
+    lines = with_lf(sent).split("\n")
+    bullets = list(map(_OWN_BULLET.fullmatch, lines))
+    return [bullet[1] for bullet in bullets if bullet] if all(bullets) else [sent]
 
 
 def _bullet(item: str) -> str:

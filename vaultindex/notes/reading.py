@@ -78,7 +78,7 @@ def outline_note(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
         window.budget -= len(to_json(outline))
     headings = (
         {"line": heading.line, "level": heading.level, "text": heading.text[:1000]}
-        for heading, _, _ in sections[offset:]
+        for heading, *_ in sections[offset:]
     )
     return outline | {"headings": window.page(headings, lambda: len(sections))}
 

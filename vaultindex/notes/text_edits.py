@@ -16,7 +16,7 @@ from vaultindex.markdown.lines import (
     split_lines,
     with_lf,
 )
-from vaultindex.markdown.sections import find_section
+from vaultindex.markdown.sections import RULE, above_closing_rule, find_section
 
 
 class Edited(NamedTuple):
@@ -34,8 +34,10 @@ def replace_section(text: str, content: str, heading: str) -> Edited:
     if [line.strip() for line in block[: len(title)]] == title:
         # read_note gives a section with its heading, and callers send it back that way.
         block = content_lines("\n".join(block[len(title) :]))
-    start, stop = filled_range(lines, section.start, section.stop)
-    new_lines = block + gap_before(lines, stop) if block else []
+    has_rule = bool(block and RULE.match(block[-1]))
+    stop = section.stop if has_rule else above_closing_rule(lines, section)
+    start, stop = filled_range(lines, section.start, stop)
+    new_lines = section.inside(block) + gap_before(lines, stop) if block else []
     return Edited(splice(text, start, stop, new_lines), "".join(lines[start:stop]))
 
 

@@ -52,7 +52,9 @@ class Term:
             loosely = "".join(rf"(?>[^\W_]{{0,9}}?[\W_]{{0,3}}+{re.escape(o)})" for o in others)
             ending = re.escape(text[text.rfind(parts[-1]) + len(parts[-1]) :])
             rest = re.compile(f"{loosely}{_REST_OF_WORD.pattern}(?:{ending})?")
-        return cls(text, expression(word), root, rest, max(0, text.find(root)), is_prefix)
+        return cls(
+            text, expression(word, loosely=True), root, rest, max(0, text.find(root)), is_prefix
+        )
 
     def worth(self, found: str) -> float:
         """From 0 to 1, for the root and the rest as a note has them."""
@@ -80,12 +82,15 @@ def phrase(text: str) -> str:
     return '"' + spaced(text).replace('"', '""') + '"'
 
 
-def expression(text: str) -> str:
-    """The FTS5 expression for a word, a `prefix*` or a phrase, in each way it may be indexed."""
+def expression(text: str, loosely: bool = False) -> str:
+    """The FTS5 expression for a word, a `prefix*` or a phrase, in each way it may be indexed.
+
+    `loosely`, "e-mail" is "email" too.
+    """
     star = "*" if text.endswith("*") else ""
     text = text.removesuffix("*")
     spellings = [text, camel_parts(text)]
-    if _HYPHENATED.fullmatch(text):
+    if loosely and _HYPHENATED.fullmatch(text):
         spellings.append(text.replace("-", ""))
     if not text.isascii() and any(map(needs_variant, text)):
         spellings.append(fold_accents(text))

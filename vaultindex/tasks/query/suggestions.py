@@ -45,6 +45,8 @@ _STARTS = {
 _NEGATIVE = re.compile(r"(?i)^(?:not? |un)|\b(?:not|none)\b")
 _REWORDINGS = (
     ("no priority", "priority is none"),
+    ("(?:hide|exclude) (?:done|completed)", "not done"),
+    (r"(\S+) excludes? (.+)", r"\1 does not include \2"),
     (r"(\w+) priority", r"priority is \1"),
     (r"(has|no) (\w+)", r"\1 \2 date"),
     ("(?:not |un)(.+)", r"not \1"),
