@@ -23,6 +23,7 @@ from vaultindex.index.freshness import Freshness
 from vaultindex.index.lookup import notes_named, similar_notes
 from vaultindex.index.reconcile import Progress
 from vaultindex.markdown.folding import fold_case
+from vaultindex.tools.call import current_call
 
 Result = TypeVar("Result")
 
@@ -147,6 +148,7 @@ class Vault:
         with ExitStack() as stack:
             with writer.explaining("locked", self.name):
                 stack.enter_context(folder_lock(self.root))
+            current_call().check_cancelled()  # A caller who gave up waiting may send it again.
             stack.callback(setattr, self._writing, "paths", None)
             stack.callback(self._index_written)
             self._writing.paths = set()

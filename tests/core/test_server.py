@@ -236,3 +236,19 @@ def test_groups_add_up_and_the_instructions_name_only_tools_on_offer(make_vault)
     mentioned = set(re.findall(r"`([a-z]+_\w+)`", session.instructions)) - {"repository_path"}
     assert "record_decision" in mentioned
     assert mentioned <= names
+
+
+def test_a_call_that_is_cancelled_while_it_waits_for_the_lock_writes_nothing(make_vault):
+    vault = make_vault({"a.md": ""})
+    append = {"path": "a.md", "operation": "append"}
+    with server(vault.root, "--tools", "all") as session:
+        with vault.lock():
+            params = {"name": "edit_note", "arguments": append | {"content": "first try"}}
+            session.send({"id": 7, "method": "tools/call", "params": params})
+            session.call("vault_status")
+            session.send({"method": "notifications/cancelled", "params": {"requestId": 7}})
+            session.call("vault_status")
+        session.call("edit_note", **append, content="second try")
+        session.process.stdin.close()
+        session.process.wait()
+    assert (vault.root / "a.md").read_text() == "second try\n"

@@ -138,3 +138,11 @@ def test_a_note_that_is_not_utf8_is_read_with_a_remark(make_vault):
     answer = reply(make_vault({"a.md": b"caf\xe9"}), "read_note", path="a")
     assert answer.value["content"] == "caf\ufffd"
     assert "not UTF-8" in answer.remarks[0]
+
+
+def test_each_link_on_a_long_line_has_its_own_context(make_vault):
+    line = "[[Tea]] {0} [[T x]] {0} first [[T]] {0} second [[T|t]] {0}".format("z " * 200)
+    vault = make_vault({"a.md": line, "T.md": ""})
+    first, second = call(vault, "note_links", path="T")["backlinks"]
+    assert "first [[T]]" in first["context"]
+    assert "second [[T|t]]" in second["context"]

@@ -242,3 +242,29 @@ def test_a_hyphen_more_or_less_is_found(make_vault, typed, written):
         ("a.md", 3)
     ]
     assert call(vault, "search_notes", query=f'"{typed}"') == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant", "other"),
+    [
+        ("3.1.4", "Released v3.1.4", "step 1 4 and 3 1 4"),
+        ('"2.14.1"', "Released v2.14.1", "2 cats"),
+        ("2.14", "Released v2.14", "2 cats, 14 dogs"),
+        ("log4j", "We use log4j2", "logs"),
+        ("launch 🚀", "the long awaited launch 🚀", "launch"),
+        ("launch -🚀", "the long awaited launch", "launch 🚀"),
+        ("left => right", "it maps left => right in time", "left right left right"),
+        ("محمد", "مُحَمَّد", "other"),
+        ("שלום", "שָׁלוֹם", "other"),
+        ("cooperate", "co\u00adoperate", "operate"),
+    ],
+)
+def test_text_is_found_as_people_type_it(make_vault, typed, meant, other):
+    vault = make_vault({"a.md": other, "b.md": f"First.\n\n{meant}"})
+    first = call(vault, "search_notes", query=typed)[0]
+    assert (first["path"], first["line"]) == ("b.md", 3)
+
+
+def test_a_huge_heading_does_not_make_a_huge_hit(make_vault):
+    (hit,) = call(make_vault({"a.md": "# " + "long " * 20_000}), "search_notes", query="long")
+    assert len(str(hit)) < 1000

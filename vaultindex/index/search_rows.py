@@ -26,6 +26,8 @@ _NEWER_EMOJI = (
     "\U0001f568-\U0001f5fa\U0001f641-\U0001f644\U0001f6c6-\U0001faff"
 )
 _OWN_TOKENS = re.compile(f"[{UNSPACED}{_NEWER_EMOJI}]+")
+# The soft hyphen, and the optional vowel marks of Hebrew and Arabic.
+_NEVER_TYPED = re.compile("[\u00ad\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670]")
 _ASCII = bytes(range(128))
 _CJK_LEADS = bytes(range(0xE3, 0xEE))
 _WORD = re.compile(r"[^\W_]+")
@@ -53,7 +55,10 @@ def spaced(text: str) -> str:
     if text.isascii():
         return text
     text = normalize("NFC", text)
-    if not _OWN_TOKENS.search(text.encode().translate(None, _ASCII).decode()):
+    beyond_ascii = text.encode().translate(None, _ASCII).decode()
+    if _NEVER_TYPED.search(beyond_ascii):
+        text = _NEVER_TYPED.sub("", text)
+    if not _OWN_TOKENS.search(beyond_ascii):
         return text
     return _OWN_TOKENS.sub(lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
 

@@ -1,9 +1,12 @@
 """The links to and from a note."""
 
+import re
 import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from vaultindex.errors import VaultError
 from vaultindex.files.reading import decode
@@ -54,10 +57,7 @@ def note_links(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
     backlinks, links = vault.read(work)
     # The lists are paged side by side, so that a long one does not hide the other.
     pairs = window.page(
-        zip_longest(
-            (_entry(row, lines_of(row[0])) for row in backlinks),
-            (_entry(row, own_lines) for row in links),
-        )
+        zip_longest(_entries(backlinks, lines_of), _entries(links, lambda _: own_lines))
     )
     return {
         "backlinks": [backlink for backlink, _ in pairs if backlink],
@@ -65,19 +65,26 @@ def note_links(vault: Vault, path: str, offset: int = 0) -> dict[str, object]:
     }
 
 
-def _entry(row: _Row, lines: list[bytes]) -> dict[str, object]:
-    path, line, target = row
-    context = _context(decode(lines[line - 1])[0], target) if line <= len(lines) else None
-    return present(path=path, target=None if path else target[:1000], line=line, context=context)
+def _entries(
+    rows: list[_Row], lines_of: Callable[[str], list[bytes]]
+) -> Iterator[dict[str, object]]:
+    earlier: Counter[_Row] = Counter()
+    for row in rows:
+        path, line, target = row
+        lines = lines_of(path or "")[line - 1 : line]
+        context = _context(decode(lines[0])[0], target, earlier[row]) if lines else None
+        earlier[row] += 1
+        yield present(path=path, target=None if path else target[:1000], line=line, context=context)
 
 
-def _context(line: str, target: str) -> str:
-    """The line, or the part of a long one that holds the link."""
+def _context(line: str, target: str, earlier: int) -> str:
+    """The line, or the part of a long one that holds the link, after `earlier` ones like it."""
     line = line.strip()
     if len(line) <= _CONTEXT_LENGTH:
         return line
-    spellings = (f"[[{target}", f"({target.replace(' ', '%20')}", target)
-    at = next((at for written in spellings if (at := line.find(written)) >= 0), 0)
+    written = re.escape(target[:1000]).replace(r"\ ", "(?: |%20)")
+    links = re.finditer(rf"(?:\[\[|\(<?){written}(?: *+[\]|\\)>]| [\"'])", line)
+    at = next((link.start() for link in islice(links, earlier, None)), max(0, line.find(target)))
     start = max(0, min(at - _CONTEXT_LENGTH // 3, len(line) - _CONTEXT_LENGTH))
     stop = start + _CONTEXT_LENGTH
     return "…" * (start > 0) + line[start:stop] + "…" * (stop < len(line))

@@ -26,6 +26,7 @@ Hit = dict[str, object]
 READ_FOR_A_WORD = 12
 READ_FOR_SEVERAL = 16
 
+_LONGEST_LABEL = 300
 _NO_FILTERS = Filters()
 
 
@@ -102,9 +103,9 @@ class _Search:
         ).fetchone()
         return present(
             path=note.path,
-            title=title,
+            title=title and title[:_LONGEST_LABEL],
             matching_excerpt=text,
             score=None if points is None else round(points, 3),
             line=line,
-            heading=heading,
+            heading=heading and heading[:_LONGEST_LABEL],
         )

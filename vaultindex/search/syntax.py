@@ -17,7 +17,7 @@ _SHORTEST_SENTENCE = 5
 
 _PIECE = re.compile(
     r"""(?<![A-Za-z0-9])(?P<minus>(?<!\S)-)?["“](?P<phrase>[^"“”]+)["”]"""
-    r"|(?<!\S)-(?P<excluded>[^\W\d_]\S*)"
+    r"|(?<!\S)-(?P<excluded>(?:[^\W\d_]|[^\0-\x7f\s])\S*)"
     r"""|[^\s"“]+|\S"""
 )
 _UNREADABLE = re.compile(f"[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff{GAP}]")
@@ -38,12 +38,17 @@ class Query:
 
     def literals(self) -> list[str]:
         """What the index cannot tell from other text: `C++` from `C`, or `NOT` from `not`."""
-        words = self.words if " " in self.exact else [self.exact]
+        words = [*self.words, *self._signs()] if " " in self.exact else [self.exact]
         return [
             word
             for word in words
             if is_shouted(word) or parts_of(word) not in ([word], [word.removesuffix("*")])
         ]
+
+    def _signs(self) -> list[str]:
+        """Such as `=>` or an emoji between words. Punctuation only makes the sentence."""
+        signs = (chunk for chunk in self.exact.split() if category(chunk[0])[0] == "S")
+        return [sign for sign in signs if not parts_of(sign)]
 
 
 def parse_query(text: str) -> Query:

@@ -15,6 +15,7 @@ OTHER_SYMBOLS = 0.4
 RESEMBLANCE = 0.01
 """Only enough to place an excerpt when nothing else does."""
 
+VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+")
 _HYPHENATED = re.compile(r"[^\W_]+-[^\W_]+")
 _REST_OF_WORD = re.compile(r"[^\W_]*")
 
@@ -90,6 +91,8 @@ def expression(text: str, loosely: bool = False) -> str:
     star = "*" if text.endswith("*") else ""
     text = text.removesuffix("*")
     spellings = [text, camel_parts(text)]
+    if VERSION.fullmatch(text):
+        spellings.append(f"v{text}")
     if loosely and _HYPHENATED.fullmatch(text):
         spellings.append(text.replace("-", ""))
     if not text.isascii() and any(map(needs_variant, text)):

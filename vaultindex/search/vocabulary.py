@@ -10,7 +10,7 @@ from vaultindex.search.spelling import correct
 from vaultindex.search.stems import likely_unfinished
 from vaultindex.search.stop_words import ENGLISH
 from vaultindex.search.syntax import Query, parts_of
-from vaultindex.search.terms import Term
+from vaultindex.search.terms import VERSION, Term
 from vaultindex.tools.call import remark
 
 MOST_WORDS = 64
@@ -22,7 +22,7 @@ _RARE = 5
 _BYTES_PER_TOKEN = 6
 _MOST_PARTS = 16
 _COST_OF_A_PREFIX = 8
-_SHORTEST_ID = 6
+_SHORTEST_ID, _SHORTEST_NUMBER = 4, 6
 _RUN_TOGETHER = re.compile("([A-Za-z]+)([0-9]+)")
 _TRUST_IN_A_CORRECTION = 0.7
 # Below 1, it keeps one rare word, which a question may use by chance, from outweighing the rest.
@@ -78,6 +78,8 @@ class _Vocabulary:
             return self._terms_of(parts)
         self._words_left -= _COST_OF_A_PREFIX if word.endswith("*") else len(parts)
         term = self._counted(word)
+        if VERSION.fullmatch(word) and (with_v := self._counted(f"v{word}")).notes:
+            return [term, with_v]
         if not term.notes and len(parts) > 1:
             return self._terms_of(parts)
         if term.notes < _RARE and not term.is_prefix and GAP not in term.text:
@@ -92,7 +94,8 @@ class _Vocabulary:
         return [term for part in parts if part.lower() not in ENGLISH for term in self.terms(part)]
 
     def _with_completions(self, word: str, term: Term) -> Term:
-        is_id = len(word) >= _SHORTEST_ID and any(map(str.isdigit, word)) and word.isalnum()
+        shortest = _SHORTEST_NUMBER if word.isdigit() else _SHORTEST_ID
+        is_id = len(word) >= shortest and any(map(str.isdigit, word)) and word.isalnum()
         if not (likely_unfinished(term.text) or (is_id and not term.notes)):
             return term
         longer = self._counted(f"{word}*")

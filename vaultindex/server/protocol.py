@@ -81,7 +81,7 @@ def _answer(
             last_done, last_time = done, time.monotonic()
             anyio.from_thread.run(context.session.report_progress, done, total, "Indexing")
 
-    call = Call(CLIENT_BUDGET, CLIENT_PATIENCE, report)
+    call = Call(CLIENT_BUDGET, CLIENT_PATIENCE, report, anyio.from_thread.check_cancelled)
     try:
         reply = catalog.call(params.name, params.arguments or {}, call)
     except VaultError as error:

@@ -20,6 +20,8 @@ class Call:
     patience: float | None = None
     """Seconds to wait for an index that is being built."""
     on_progress: Callable[[int, int], None] | None = None
+    check_cancelled: Callable[[], None] = lambda: None
+    """Raises once the caller has given up."""
     remarks: list[str] = field(default_factory=list)
 
     @contextmanager
