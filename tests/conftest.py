@@ -35,6 +35,11 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the stress tests at full length")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--long"):
+        pytest.skip("it only runs with --long")
+
+
 @pytest.fixture(scope="session")
 def long(request):
     return request.config.getoption("--long")

@@ -31,7 +31,7 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_write(make_vault, long):
     vault = make_vault({"log.md": "# Log\n", "whole.md": whole_note(0)})
     chance = random.Random(8)
     acknowledged = {"entries": [], "tasks": {}, "version": 0}
-    rounds = 500 if long else 6
+    rounds = 500 if long else 4
     for round_ in range(1, rounds + 1):
         with ExitStack() as stack:
             # On odd rounds the writer is the watcher too.

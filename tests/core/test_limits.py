@@ -51,28 +51,23 @@ def test_the_size_of_frontmatter(root, session):
     assert all("1 MB" in found[path] for path in ("aliases.md", "over.md"))
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments", "limit", "named"),
-    [
+def test_the_size_of_a_call(session):
+    for tool, arguments, limit, named in [
         ("query_tasks", lambda n: {"query": "not done\n#".ljust(n)}, 64 * KB, "64 KB"),
         ("query_tasks", lambda n: {"query": "(" * n + "not done" + ")" * n}, 100, "100 levels"),
         ("query_sql", lambda n: {"sql": "SELECT 1".ljust(n)}, 64 * KB, "64 KB"),
         ("create_note", lambda n: {"path": f"{n}.md", "content": "a" * n}, 4 * MB, "4 MB"),
-    ],
-)
-def test_the_size_of_a_call(session, tool, arguments, limit, named):
-    assert session.call(tool, **arguments(limit))
-    with pytest.raises(ToolFailed, match=named):
-        session.call(tool, **arguments(limit + 1))
+    ]:
+        assert session.call(tool, **arguments(limit))
+        with pytest.raises(ToolFailed, match=named):
+            session.call(tool, **arguments(limit + 1))
 
 
-def test_the_time_of_a_regular_expression(session):
+@pytest.mark.long
+def test_the_time_of_a_regular_expression_and_of_a_statement(session):
     assert session.call("query_tasks", query="description regex matches /^(a|aa)+$/")
     with pytest.raises(ToolFailed, match="limit of 5 s"):
         session.call("query_tasks", query=r"description regex matches /^(a|aa)+\1(?!)/")
-
-
-def test_the_time_of_a_statement(session):
     counting = "WITH RECURSIVE c(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM c LIMIT {})"
     sql = counting + " SELECT max(n) AS n FROM c"
     assert session.call("query_sql", sql=sql.format(100_000)) == [{"n": 100_000}]

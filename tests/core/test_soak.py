@@ -48,9 +48,8 @@ def keep_editing(root, until):
     return edits
 
 
-def test_nothing_grows(make_vault, long):
-    if not long:
-        pytest.skip("it takes ten minutes; run it with --long")
+@pytest.mark.long
+def test_nothing_grows(make_vault):
     chance = random.Random(1)
     vault = make_vault({f"here/n{i}.md": note(chance) for i in range(NOTES)} | {"hub.md": ""})
     samples = []

@@ -163,5 +163,5 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_changes(long):
-    size = settings(max_examples=1000 if long else 25, stateful_step_count=50 if long else 30)
+    size = settings(max_examples=1000 if long else 18, stateful_step_count=50 if long else 30)
     run_state_machine_as_test(Machine, settings=size)

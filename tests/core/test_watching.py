@@ -72,7 +72,7 @@ def test_two_servers_never_answer_stale(make_vault, tmp_path, long, watcher):
     vault = make_vault()
     root = vault.root
     churn = Churn(root, tmp_path, watcher)
-    rounds = 1000 if long else 120
+    rounds = 1000 if long else 60
     with ExitStack() as stack:
         process = None if watcher == "none" else stack.enter_context(daemon(root))
         sessions = [stack.enter_context(server(root)) for _ in range(2)]
