@@ -11,11 +11,7 @@ from vaultindex.agent_tasks.times import utc_now
 from vaultindex.errors import VaultError
 from vaultindex.files.secrets import redact
 from vaultindex.markdown.agent_task_edit import with_description, with_fields
-from vaultindex.markdown.agent_task_file import (
-    ID_PATTERN,
-    parse_task_file,
-    trim_description,
-)
+from vaultindex.markdown.agent_task_file import ID_PATTERN, parse_task_file, trim_description
 
 
 def get(folder: TaskFolder, task_id: int) -> Task:

@@ -12,9 +12,7 @@ from vaultindex.agent_tasks.queries import Stored, TaskIndex
 from vaultindex.agent_tasks.times import utc_now
 from vaultindex.errors import VaultError
 from vaultindex.markdown.agent_task_edit import with_fields, with_ids
-from vaultindex.markdown.agent_task_file import (
-    TaskFile,
-)
+from vaultindex.markdown.agent_task_file import TaskFile
 from vaultindex.tools.call import remark
 
 

@@ -19,11 +19,7 @@ from vaultindex.agent_tasks.times import utc_now
 from vaultindex.errors import VaultError
 from vaultindex.files.secrets import redact
 from vaultindex.markdown.agent_task_edit import with_description, with_fields, with_ids
-from vaultindex.markdown.agent_task_file import (
-    TaskFile,
-    parse_task_file,
-    trim_description,
-)
+from vaultindex.markdown.agent_task_file import TaskFile, parse_task_file, trim_description
 from vaultindex.tools.call import remark, to_json
 
 _LONGEST_QUOTED_DESCRIPTION = 2000
