@@ -33,13 +33,13 @@ class Scope:
 
     def doubts(self, db: sqlite3.Connection) -> list[str]:
         """Why nothing was found, if the scope holds no note."""
-        within, included = self._within("f.path"), self._included(db)
-        if not _has_note(db, [within]):
+        within, included, excluded = self._within("f.path"), self._included(db), self._excluded(db)
+        if not (included or excluded) or not _has_note(db, [within]):
             return []
         if not _has_note(db, [within, *included]):
             name = "includePaths" if self.include else "MCP_TASKS_INCLUDE_PATHS"
             return [f"{name} lets no note through. It takes plain parts of paths in the vault."]
-        if not _has_note(db, [within, *included, *self._excluded(db)]):
+        if not _has_note(db, [within, *included, *excluded]):
             name = "excludePaths" if self.exclude else "MCP_TASKS_EXCLUDE_PATHS"
             return [f"{name} leaves out every note that was asked for."]
         return []
