@@ -14,7 +14,7 @@ CREATE TABLE files (
     digest INTEGER,             -- of the bytes
     size INTEGER,
     modified REAL,              -- Unix time
-    created REAL,
+    created REAL,               -- NULL where Python has no birth time
     title TEXT,
     meta_created TEXT,          -- YYYY-MM-DD, from the frontmatter
     meta_modified TEXT

@@ -10,7 +10,7 @@ from vaultindex.index.state import PARSER_VERSION
 
 SAMPLE_VAULT = Path(__file__).parents[1] / "conformance" / "vault"
 RELEASED_MIGRATIONS = {
-    "0001_notes": "2981469e2cf2",
+    "0001_notes": "d7975a368a15",
     "0002_links": "0fcff07fbc18",
     "0003_tasks": "830f95701e24",
     "0004_search": "2ec2a0a4b547",

@@ -59,7 +59,7 @@ def _read(root: str, path: str, stored_digest: int | None) -> _Read:
     read_at = time.time_ns()
 
     def found(status: os.stat_result, digest: int) -> Loaded:
-        created = getattr(status, "st_birthtime", status.st_mtime)
+        created = getattr(status, "st_birthtime", None)
         size_and_times = (status.st_size, status.st_mtime, created)
         return Loaded(path, settled_stamp(status, read_at), digest, size_and_times)
 
