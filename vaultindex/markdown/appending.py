@@ -43,11 +43,11 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
             if not create:
                 raise
             section, title = _new_heading(text, heading)
-    stop = content_end(lines)
+    stop = above_closing_rule(lines, section) if section else content_end(lines)
+    gap = [""]
     if section:
-        stop = above_closing_rule(lines, section)
-        title, block = section.inside(title), section.inside(block)
-    at = _after_last_text(lines, stop)
+        title, block, gap = map(section.inside, (title, block, gap))
+    at = filled_range(lines, 0, stop)[1]
 
     closers = closers_of(text) if stop == len(lines) else []
     under_heading = section is not None and at == section.start == stop
@@ -58,7 +58,7 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     elif stop == len(lines) and at < stop:
         at, lead = stop, []
     else:
-        lead = (section.inside([""]) if section else [""]) if at else []
+        lead = gap if at else []
     new_lines = [*lead, *title, *block, *gap_before(lines, at)]
     return Appended(splice(text, at, at, new_lines), at + len(lead) + len(title) + 1)
 
@@ -85,12 +85,6 @@ def _lines_to_add(content: str) -> list[str]:
     if not (block := content_lines(content)):
         raise VaultError("There is nothing to add: the content is empty.")
     return block
-
-
-def _after_last_text(lines: list[str], stop: int) -> int:
-    while stop and not lines[stop - 1].strip():
-        stop -= 1
-    return stop
 
 
 def gap_before(lines: Sequence[str], index: int) -> list[str]:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-# X splice, split_lines, with_lf
-
 _LINE_END = re.compile(r"\r\n?|\n")
 # str.splitlines would also break at form feeds and U+2028, which editors do not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -45,5 +43,7 @@ def content_lines(content: str) -> list[str]:
 
 def filled_range(lines: list[str], start: int, stop: int) -> tuple[int, int]:
     """`start` and `stop` without the blank lines at both ends."""
-    filled = [index for index in range(start, stop) if lines[index].strip()]
-    return (filled[0], filled[-1] + 1) if filled else (start, start)
+    while stop > start and not lines[stop - 1].strip():
+        stop -= 1
+    first = next((index for index in range(start, stop) if lines[index].strip()), start)
+    return first, max(first, stop)
