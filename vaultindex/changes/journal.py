@@ -113,7 +113,7 @@ class Journal:
         """Erase every finished change. Returns how many there were."""
         with self._writing(durably=True) as db:
             count = db.execute("DELETE FROM changes WHERE steps_begun IS NULL").rowcount
-        with self._connected() as db:
+        with self._connected(self._inode_now()) as db:
             db.execute("VACUUM")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return count
@@ -192,24 +192,24 @@ class Journal:
         return Step(Path(root) if root else self.root, action, path, to, *contents)
 
     def _rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        if self._inode_now() is None:
+        if (inode := self._inode_now()) is None:
             return []
-        with self._connected() as db:
+        with self._connected(inode) as db:
             return db.execute(sql, parameters).fetchall()
 
     @contextmanager
     def _writing(self, durably: bool) -> Iterator[sqlite3.Connection]:
-        with self._connected() as db:
+        with self._connected(self._inode_now()) as db:
             db.execute(f"PRAGMA synchronous = {'FULL' if durably else 'NORMAL'}")
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield db
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _connected(self, inode: int | None) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                if not self._db or self._inode != self._inode_now():
+                if not self._db or self._inode != inode:
                     self.close()
                     self._db = self._connect()
                 yield self._db

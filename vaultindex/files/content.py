@@ -22,6 +22,7 @@ _NO_BLOCK = getattr(os, "O_NONBLOCK", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _UTF16 = re.compile(rb"[^\0]\0[^\0]\0")
 _SECOND = 10**9
+_SPARE_BYTES = 4096
 _IS_POSIX = os.name == "posix"
 
 
@@ -82,8 +83,10 @@ def _content(descriptor: int, status: os.stat_result) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file")
     check_size(status.st_size)
-    with open(descriptor, "rb", buffering=0, closefd=False) as opened:
-        return opened.readall()
+    chunks = []
+    while chunk := os.read(descriptor, status.st_size + _SPARE_BYTES):  # It may be growing.
+        chunks.append(chunk)
+    return b"".join(chunks)
 
 
 def check_size(size: int) -> None:

@@ -30,7 +30,7 @@ class IgnoreFile:
 
     def __init__(self, root: Path, copy: Path) -> None:
         self._root = root
-        self._file = root / IGNORE_FILE
+        self._file = os.path.join(root, IGNORE_FILE)
         self._copy = copy
         self._last = b""
 
@@ -78,9 +78,10 @@ class IgnoreFile:
         self._last = data
 
     def _remembered(self) -> bytes:
-        with suppress(OSError):
-            return self._copy.read_bytes()
-        return self._last
+        try:
+            return read_bytes(self._copy, follow=True)[0]
+        except OSError:
+            return self._last
 
 
 def _unreadable(cause: str) -> VaultError:

@@ -47,6 +47,7 @@ class Settings:
         except VaultError as error:
             self.tasks_problem = str(error)
             self.tasks_or_default = TaskSettings.from_json({})
+        self.parse_key = self.tasks_or_default.parse_key + (self.tasks_problem or "")
         problems = {
             tasks_file: self.tasks_problem,
             obsidian.folder: obsidian.problem,
@@ -108,6 +109,8 @@ class SettingsReader:
     def __init__(self, root: Path, config: Config) -> None:
         self._root = root
         self._config = config
+        self._is_ours = root == config.telos_dir
+        """The folder of agent tasks is made again if it is missing."""
         folder = index_folder(root, config)
         self._ignore_file = IgnoreFile(root, folder / "last-ignore-file")
         self.presence = Presence(root, folder / "root.json")
@@ -117,7 +120,7 @@ class SettingsReader:
 
         Raises if the vault is gone, since its missing settings would show what they hide.
         """
-        if self._root != self._config.telos_dir:  # That folder is ours to make again.
+        if not self._is_ours:
             self.presence.check()
         obsidian = ObsidianConfig.find(self._root, self._config.obsidian_folder)
         # Tasks were written under these settings, so they hold while the plugin is switched off.

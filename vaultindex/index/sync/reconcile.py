@@ -15,7 +15,7 @@ from vaultindex.files.tree import Tree
 from vaultindex.index import transactions
 from vaultindex.index.database import Database
 from vaultindex.index.deferred_indexes import defer_indexes, make_deferred_index
-from vaultindex.index.state import complete_state, read_state, write_state
+from vaultindex.index.state import complete_state, read_state, read_state_and_problems, write_state
 from vaultindex.index.sync.resolving import resolve_links, resolve_some_links
 from vaultindex.index.sync.scanning import Scan
 from vaultindex.index.transactions import wait_for_commit
@@ -138,14 +138,13 @@ class Reconciler:
             with suppress(StartAgain):
                 return self.database.run(run)
 
-    def is_whole_under(self, settings: Settings) -> bool:
-        return self.database.run(read_state) == complete_state(settings)
+    def is_in_step_with(self, settings: Settings) -> bool:
+        """Whether the index is whole, and was made under these settings.
 
-    def holds_a_past_problem(self, settings: Settings) -> bool:
-        """Of a settings file, as when a sweep has read it in the middle of a save."""
-        select = "SELECT path, problem FROM file_problems WHERE file_id IS NULL AND path IN (?, ?)"
-        stored = self.database.run(lambda db: db.execute(select, settings.files).fetchall())
-        return any(settings.problems.get(path) != problem for path, problem in stored)
+        Another process may have swept while they were being saved, and stored that as a problem.
+        """
+        state, problems = self.database.run(lambda db: read_state_and_problems(db, settings))
+        return state == complete_state(settings) and problems.items() <= settings.problems.items()
 
     def _store_differences(self, attempt: Attempt, scan: Scan, progress: Progress) -> int:
         # Another process may be storing a file that has changed since. Until it commits, a scan

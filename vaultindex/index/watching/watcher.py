@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 
 from vaultindex.errors import VaultError
-from vaultindex.files.settings import Settings
 from vaultindex.files.tree import root_identity
 from vaultindex.index.derived.background import Background
 from vaultindex.index.sync.reconcile import Progress, Reconciler
@@ -67,8 +66,8 @@ class Updater:
         while not self._lock.acquire(timeout=0.1):
             progress(*self._progress)
         try:
-            settings = self._collect_changes()
-            if self._pending or not self._reconciler.is_whole_under(settings):
+            self._collect_changes()
+            if self._pending:
                 self._index_pending(progress)
         except EventsUnavailable as reason:
             log.warning("%s: polling, because %s", self._reconciler.root.name, reason)
@@ -78,7 +77,7 @@ class Updater:
             self._progress = _NO_PROGRESS
             self._lock.release()
 
-    def _collect_changes(self) -> Settings:
+    def _collect_changes(self) -> None:
         # Drained first: a descriptor left readable by a failure below would spin the loop.
         if self.events:
             self._pending |= self.events.drain()
@@ -96,11 +95,10 @@ class Updater:
             current != self._settings_and_index
             or len(self._pending) > MOST_CHANGED_PATHS
             or time.monotonic() - self._swept_at > self._sweep_interval()
-            or self._reconciler.holds_a_past_problem(settings)
+            or not self._reconciler.is_in_step_with(settings)
         ):
             self._pending.add(WHOLE_VAULT)
         self._settings_and_index = current
-        return settings
 
     def _index_pending(self, progress: Progress) -> None:
         def report(done: int, total: int) -> None:
