@@ -3,12 +3,13 @@
 import math
 import os
 import subprocess
+import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from time import perf_counter
 from typing import Self
 
 import psutil
@@ -37,7 +38,7 @@ class Child:
     def __init__(self, command: Sequence[str], env: dict[str, str], patience: float) -> None:
         self._patience = patience
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
-        self.started = perf_counter()
+        self.started = time.perf_counter()
         try:
             self._process = subprocess.Popen(
                 command,
@@ -76,11 +77,11 @@ class Child:
     @contextmanager
     def deadline(self) -> Iterator[None]:
         """Kill the process, and so end any wait on it, if the block outlasts our patience."""
-        self._due = perf_counter() + self._patience
+        self._due = time.perf_counter() + self._patience
         try:
             yield
         except Failure as failure:
-            if perf_counter() > self._due:
+            if time.perf_counter() > self._due:
                 raise OutOfTime(f"no answer in {self._patience:g} s") from failure
             raise
         finally:
@@ -88,7 +89,7 @@ class Child:
 
     def _enforce_deadlines(self) -> None:
         while not self._ended.wait(0.5):
-            if perf_counter() > self._due:
+            if time.perf_counter() > self._due:
                 _kill(self._family())
 
     def finish(self) -> tuple[float, str]:
@@ -97,7 +98,7 @@ class Child:
             output = self.stdout.read()
             if self._process.wait():
                 raise self.failure()
-            return perf_counter() - self.started, output.decode()
+            return time.perf_counter() - self.started, output.decode()
 
     def is_running(self) -> bool:
         return self._process.poll() is None
@@ -121,8 +122,8 @@ class Child:
     def cpu_seconds(self) -> float:
         total = 0.0
         for process in self._family():
-            with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:4])
+            with suppress(psutil.NoSuchProcess, OSError):
+                total += _cpu_seconds(process)
         return total
 
     @contextmanager
@@ -153,6 +154,16 @@ class Child:
             return [parent, *parent.children(recursive=True)]
         except psutil.NoSuchProcess:
             return []
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    """With those of its children that have ended."""
+    user, system, *of_children = process.cpu_times()[:4]
+    own = user + system
+    if sys.platform == "linux":
+        # Those come in ticks of 10 ms. This clock, from clock_getcpuclockid(3), has nanoseconds.
+        own = time.clock_gettime(~process.pid << 3 | 2)
+    return own + sum(of_children)
 
 
 def _kill(processes: list[psutil.Process]) -> None:

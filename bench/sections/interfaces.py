@@ -9,8 +9,8 @@ from http.client import HTTPConnection
 from bench.client import HttpClient
 from bench.processes import Child
 from bench.rig import Outcome, Rig, expect
-from bench.sections.tools import ReadTrials
 from bench.systems import Product, own_query, pluck
+from bench.trials.reads import ReadTrials
 from bench.workload import HIT_LIMIT
 
 _LOOPBACK = "127.0.0.1"

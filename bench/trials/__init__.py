@@ -1,0 +1,1 @@
+"""One trial of each tool. Each sets up what it needs, outside the clock."""
