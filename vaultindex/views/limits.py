@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from vaultindex.calls.call import current_call
 from vaultindex.errors import VaultError
+from vaultindex.formats.bases import syntax
 
 MAX_SECONDS = 20
 MAX_ROWS = 1_000_000
@@ -17,7 +18,7 @@ MAX_CHARACTERS = 5_000_000
 """Of one text."""
 MAX_MEGABYTES = 500
 """By which the process may grow during one view."""
-MAX_DEPTH = 64
+MAX_DEPTH = syntax.MAX_DEPTH
 """Of the brackets and calls in an expression."""
 MAX_REGEX_SECONDS = 1
 
