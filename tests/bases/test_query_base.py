@@ -257,3 +257,21 @@ def test_a_property_called_group_does_not_make_a_view_grouped(make_vault):
     grouped = call(vault, "query_base", base="views: [{groupBy: group}]")
     assert column["headers"] == grouped["headers"] == ["path", "group"]
     assert (column.get("grouped"), grouped.get("grouped")) == (None, True)
+
+
+def test_both_languages_take_the_same_forms_of_file(make_vault):
+    vault = make_vault({"People/Authors/Herbert.md": "", "Other.md": ""})
+    tools = {
+        "query_base": {"base": "filters: file.path == this.file.path"},
+        "query_dataview": {"query": "TABLE WITHOUT ID file.path WHERE file.path = this.file.path"},
+    }
+    names = ("Herbert", "herbert.md", "Authors/Herbert", "People/Authors/Herbert.md")
+    for tool, arguments in tools.items():
+        for file in (*names, "[[Herbert#Life|him]]"):
+            rows = call(vault, tool, file=file, **arguments)["rows"]
+            assert [row[0] for row in rows] == ["People/Authors/Herbert.md"], (tool, file)
+        with pytest.raises(VaultError) as missing:
+            call(vault, tool, file="Herbrt", **arguments)
+        assert str(missing.value) == (
+            'There is no file "Herbrt". Did you mean "People/Authors/Herbert.md"?'
+        )

@@ -1,15 +1,13 @@
 """The tool that runs a base."""
 
-from functools import partial
 from typing import Annotated
 
 from vaultindex.calls.declaration import tool
 from vaultindex.calls.paging import Window
-from vaultindex.errors import VaultError, did_you_mean
+from vaultindex.errors import VaultError
 from vaultindex.files.kinds import kind_of
-from vaultindex.formats.markdown.links import path_of
-from vaultindex.index.rows.links import resolve_link
 from vaultindex.vault import Vault
+from vaultindex.views.arguments import find_file, this_file
 from vaultindex.views.values import read_clock
 
 
@@ -34,9 +32,9 @@ def query_base(
     if (path is None) == (base is None):
         raise VaultError("Give either `path`, a .base file, or `base`, its YAML.")
     now, window = read_clock(today), Window(offset, limit)
-    this = _located(vault, file, ".md")[0] if file else None
+    this = this_file(vault, file)
     if path is not None:
-        path, named_view = _located(vault, path, ".base")
+        path, named_view = find_file(vault, path, ".base")
         if kind_of(path) != "base":
             raise VaultError(
                 f'"{path}" is no .base file. For a base block in a note, read the note with '
@@ -47,22 +45,3 @@ def query_base(
     return vault.read(
         lambda db: run_base(db, source, types=types, now=now, window=window, view=view, this=this)
     ).as_json()
-
-
-def _located(vault: Vault, written: str, extension: str) -> tuple[str, str]:
-    """A file's path, from a path or a link with or without its extension, and what follows `#`."""
-    target = written.strip()
-    if target.removeprefix("!").startswith("[[") and target.endswith("]]"):
-        target = target.removeprefix("!")[2:-2].partition("|")[0]
-    name, part = path_of(target), target.partition("#")[2]
-    candidates = [(target, ""), (target + extension, ""), (name, part), (name + extension, part)]
-    for candidate, rest in candidates:
-        located = vault.locate(candidate)
-        if (vault.root / located).is_file():
-            return located, rest
-    for candidate in (name + extension, name):
-        if name and (found := vault.read(partial(resolve_link, source_path="", target=candidate))):
-            return found, part
-    others = vault.rows("SELECT path FROM files WHERE kind = ? LIMIT 1000", [kind_of(extension)])
-    suggestion = did_you_mean(name + extension, [other for (other,) in others])
-    raise VaultError(f'There is no file "{written[:200]}".{suggestion}')

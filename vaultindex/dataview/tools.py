@@ -8,6 +8,7 @@ from vaultindex.calls.declaration import tool
 from vaultindex.calls.paging import Window
 from vaultindex.notes.seen_twins import remember_ids
 from vaultindex.vault import Vault
+from vaultindex.views.arguments import this_file
 
 
 @tool("notes")
@@ -29,7 +30,7 @@ def query_dataview(
     from vaultindex.views.values import read_clock
 
     now, window = read_clock(today), Window(offset, limit)
-    path = vault.text(file, lenient=True).path if file else None
+    path = this_file(vault, file)
 
     def answer(db: sqlite3.Connection) -> dict[str, Any]:
         result = Engine(db, vault, path, now).run(query, window)

@@ -33,7 +33,7 @@ def find_note_to_read(vault: Vault, path: str, today: date) -> tuple[str, str | 
     found, part = find_note(vault, path, attachments=True)
     if vault.files().is_file(found):
         return found, part
-    target = _link_target(path) or path.strip()
+    target = link_target(path) or path.strip()
     if aliased := _aliased(vault, target):
         return aliased
     name, _, part = target.partition("#")
@@ -45,7 +45,7 @@ def find_note_to_add_to(vault: Vault, path: str, today: date) -> tuple[str, str 
     found, part = find_note(vault, path)
     if vault.exists(found):
         return found, part, ""
-    target = _link_target(path) or path.strip()
+    target = link_target(path) or path.strip()
     if aliased := _aliased(vault, target):
         return *aliased, ""
     name, _, heading = target.partition("#")
@@ -113,7 +113,7 @@ def _namesakes(vault: Vault, path: str) -> list[str]:
     return [other for (other,) in rows]
 
 
-def _link_target(path: str) -> str | None:
+def link_target(path: str) -> str | None:
     """Of a `[[wikilink]]`, with its `#heading`."""
     link = path.strip().removeprefix("!")
     if link.startswith("[[") and link.endswith("]]"):
@@ -127,7 +127,7 @@ def find_note(vault: Vault, path: str, attachments: bool = False) -> tuple[str, 
     Canvases and bases are found too, and with `attachments` every file. A note that is not found
     keeps its path, so that reading it fails with suggestions.
     """
-    target = _link_target(path)
+    target = link_target(path)
     is_link = target is not None
     if target is None:
         target, located = path, _located(vault, path, attachments)
