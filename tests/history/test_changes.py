@@ -424,3 +424,13 @@ def test_a_new_journal_waits_for_another_process_that_is_making_it(make_vault):
         threading.Timer(0.3, other.rollback).start()
         append(vault, "x")
     assert len(call(vault, "list_changes")) == 1
+
+
+def test_an_undo_among_repeated_lines_says_why_it_cannot_tell_the_place(make_vault):
+    day = "## Day\n- stretch\n- read\n"
+    vault = make_vault({"a.md": f"{day}## Day\n- stretch\n- swim\n- read\n"})
+    vault.edit("a", lambda text: text.replace("- swim\n", ""))
+    write_files(vault.root, {"a.md": day * 3})
+    with pytest.raises(VaultError, match="among lines that repeat from line 1 on"):
+        call(vault, "undo_change")
+    assert text(vault, "a.md") == day * 3

@@ -1,8 +1,12 @@
+import random
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultindex.text.merging import Overlap, without_edit
+from tests.text.repeated_sections import Author, right_undos, text_of
+from vaultindex.text.merging import Ambiguous, Overlap, without_edit
 
 
 def lines(letters):
@@ -67,3 +71,58 @@ def test_later_lines_all_survive_and_the_edits_own_all_go(ours, theirs):
     assert sorted(undone) == sorted(
         (set(before) - dropped_by_them) | {line for line in current if "their" in line}
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "current", "undone"),
+    [
+        ("1ab2ab", "1ab2a", "0ab1ab2a", "0ab1ab2ab"),
+        ("1ab2ab3ab", "1ab2a3ab", "2a3ab4ab", "2ab3ab4ab"),
+        ("hab" * 2, "habhaX", "habhabhaX", "hab" * 3),
+        ("a b", "a X b", "a X y b", "a y b"),
+    ],
+)
+def test_rare_lines_tell_repeated_sections_apart(before, after, current, undone):
+    assert without_edit(lines(before), lines(after), lines(current)) == lines(undone)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "current"),
+    [("habhXab", "habhab", "habhabhab"), ("habhab", "hab", "hayb")],
+)
+def test_a_place_that_could_be_one_of_several_is_refused(before, after, current):
+    with pytest.raises(Ambiguous):
+        without_edit(lines(before), lines(after), lines(current))
+
+
+LINE_EDITS = ("add", "drop", "change", "tick")
+ALL_EDITS = (*LINE_EDITS, "add section", "drop section")
+
+
+@pytest.mark.parametrize(
+    ("has_dates", "later_kinds", "later_count", "share_undone"),
+    [
+        (True, ALL_EDITS, 1, 0.98),
+        (True, ("add", "change", "tick", "add section"), 4, 0.95),
+        (False, ALL_EDITS, 1, 0.7),
+    ],
+)
+def test_among_like_sections_an_undo_is_right_or_refused(
+    has_dates, later_kinds, later_count, share_undone
+):
+    author, outcomes = Author(random.Random(17), has_dates), Counter()
+    for _ in range(1000):
+        before = [line for _ in range(5) for line in author.section()]
+        current = after = author.edited(before, ALL_EDITS)
+        for _ in range(later_count):
+            current = author.edited(current, later_kinds)
+        texts = [text_of(version) for version in (before, after, current)]
+        right = right_undos(before, after, current)
+        if not right or texts[2] == texts[0]:
+            continue
+        try:
+            outcomes["right" if without_edit(*texts) in right else "wrong"] += 1
+        except (Ambiguous, Overlap):
+            outcomes["refused"] += 1
+    assert not outcomes["wrong"]
+    assert outcomes["right"] > share_undone * outcomes.total()

@@ -49,7 +49,7 @@ def _take_back_write(files: Staging, step: Step) -> None:
 
 
 def _merged(path: str, *versions: bytes) -> bytes:
-    from vaultindex.text.merging import Overlap, without_edit
+    from vaultindex.text.merging import Ambiguous, Overlap, without_edit
 
     before, after, current = (version.decode(errors="surrogateescape") for version in versions)
     try:
@@ -58,6 +58,11 @@ def _merged(path: str, *versions: bytes) -> bytes:
         raise Conflict(
             f'Line {overlap.line} of "{path}" has changed since. The change left:\n'
             f"{_quoted(overlap.written)}\nNow there is:\n{_quoted(overlap.found)}"
+        ) from None
+    except Ambiguous as doubt:
+        raise Conflict(
+            f'"{path}" has been edited since, among lines that repeat from line {doubt.line} on, '
+            "so it is not certain where the change was. See its diff, and take it back by hand."
         ) from None
     if repeated := _repeated_keys(merged) - _repeated_keys(current) - _repeated_keys(before):
         raise Conflict(f'"{path}" has got the property "{min(repeated)}" again since.')

@@ -2,23 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
-from difflib import SequenceMatcher
 from itertools import islice
-from typing import NamedTuple
 
+from vaultindex.text.aligning import Hunk, hunks
 from vaultindex.text.lines import line_end_of, split_lines
 
 _BOM = "\ufeff"
-
-
-class Hunk(NamedTuple):
-    """Lines `start:stop` of one version stand where the other has `other_start:other_stop`."""
-
-    start: int
-    stop: int
-    other_start: int
-    other_stop: int
 
 
 class Overlap(Exception):
@@ -28,17 +17,11 @@ class Overlap(Exception):
         self.line, self.written, self.found = line, written, found
 
 
-def hunks(one: Sequence[str], other: Sequence[str]) -> list[Hunk]:
-    # Most edits are small, and comparing is quadratic at worst.
-    most = min(len(one), len(other))
-    head = next((i for i in range(most) if one[i] != other[i]), most)
-    tail = next((i for i in range(most - head) if one[-1 - i] != other[-1 - i]), most - head)
-    matcher = SequenceMatcher(None, one[head : len(one) - tail], other[head : len(other) - tail])
-    return [
-        Hunk(*(head + edge for edge in edges))
-        for kind, *edges in matcher.get_opcodes()
-        if kind != "equal"
-    ]
+class Ambiguous(Exception):
+    """Lines repeat there, and have changed so that the edit's place could be one of several."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
 
 
 def distance(one: bytes, other: bytes) -> int:
@@ -81,7 +64,7 @@ def _line_by_line(found: list[Hunk]) -> list[Hunk]:
     split = []
     for hunk in found:
         count = hunk.stop - hunk.start
-        if count != hunk.other_stop - hunk.other_start:
+        if hunk.is_doubtful or count != hunk.other_stop - hunk.other_start:
             split.append(hunk)
             continue
         for i in range(count):
@@ -102,14 +85,23 @@ def _place_of(
         found = now[other.other_start : other.other_stop]
         is_in_place = (other.start, other.stop) == (hunk.start, hunk.stop)
         if is_in_place and (
-            found == restored or (hunk.start == hunk.stop and _has_run(found, restored))
+            found == restored or (hunk.start == hunk.stop and _is_put_back(restored, found, base))
         ):
             return None
         if other.start < hunk.stop and hunk.start < other.stop:
+            if hunk.is_doubtful or other.is_doubtful:
+                raise Ambiguous(other.other_start + 1)
             raise Overlap(other.other_start + 1, base[other.start : other.stop], found)
         if other.start < hunk.start or other.stop == hunk.start < hunk.stop:
             shift = other.other_stop - other.stop
     return hunk.start + shift
+
+
+def _is_put_back(removed: list[str], inserted: list[str], base: list[str]) -> bool:
+    """Lines that other sections have too may simply be part of a new one."""
+    if _has_run(base, removed):
+        return inserted[: len(removed)] == removed
+    return _has_run(inserted, removed)
 
 
 def _has_run(lines: list[str], run: list[str]) -> bool:
