@@ -173,11 +173,14 @@ class Vault:
         return MissingNote(path, lambda: self.read(lambda db: similar_notes(db, path)))
 
     def change(
-        self, action: Callable[[], Result], tool: str, dry_run: bool = False
+        self, action: Callable[[], Result], tool: str, dry_run: bool = False, needs: str = ""
     ) -> Outcome[Result]:
-        """Write all that `action` stages, or nothing. It may be run more than once."""
+        """Write all that `action` stages, or nothing. It may be run more than once.
+
+        For a command that is no tool, `needs` is the tool that a server must offer to undo it.
+        """
         self.settings()  # Raises if the vault is gone.
-        origin = Origin(tool, current_call().client or "command line", needs=(tool,))
+        origin = Origin(tool, current_call().client or "command line", needs=(needs or tool,))
         outcome = make_change(self.journal, origin, action, dry_run)
         if outcome.change_id:
             self.own_changes.add(outcome.change_id)

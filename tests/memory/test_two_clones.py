@@ -36,7 +36,7 @@ def pull(vault, other, how="--no-rebase"):
 
 
 def repair(vault):
-    return vault.change(lambda: repair_memory(vault), "task_update").value
+    return vault.change(lambda: repair_memory(vault), "repair", needs="task_update").value
 
 
 @pytest.fixture
@@ -90,6 +90,7 @@ def test_dependencies_keep_their_meaning_through_a_merge(here, clone):
     assert git(here.root, "status", "--porcelain") == before
     assert cli("repair", vault=here).stdout == preview.stdout
     assert preview.stdout.count("is now task") == 2
+    assert call(here, "list_changes")[0]["tool"] == "repair"
     assert problems(here) == {}
     meant = {"Plan": [], "Migrate": ["Plan"], "Drop columns": ["Migrate"], "Theme": []}
     assert waits_for(here) == meant | {"Style": ["Plan"]}

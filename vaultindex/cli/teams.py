@@ -57,7 +57,7 @@ def repair(vault: Path | None, dry_run: bool) -> None:
     except NoVault:
         opened = open_agent_task_folder()
     with Call().active() as call:
-        outcome = opened.change(lambda: repair_memory(opened), "task_update", dry_run)
+        outcome = opened.change(lambda: repair_memory(opened), "repair", dry_run, "task_update")
     nothing = "Nothing was repaired." if call.remarks else "Nothing to repair."
     for line in outcome.value or [nothing]:
         click.echo(plain(line))
