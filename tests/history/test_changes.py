@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import stat
 import threading
@@ -434,3 +435,41 @@ def test_an_undo_among_repeated_lines_says_why_it_cannot_tell_the_place(make_vau
     with pytest.raises(VaultError, match="among lines that repeat from line 1 on"):
         call(vault, "undo_change")
     assert text(vault, "a.md") == day * 3
+
+
+def mode_of(vault, path):
+    return stat.S_IMODE((vault.root / path).stat().st_mode)
+
+
+DELETING = {"tool": "delete_note", "arguments": {"path": "a"}}
+CREATING = {"tool": "create_note", "arguments": {"path": "a", "content": "another"}}
+
+
+@needs_file_modes
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+@pytest.mark.parametrize("calls", [[DELETING], [appending("x"), DELETING], [DELETING, CREATING]])
+def test_a_note_restored_from_the_journal_has_its_mode(make_vault, mode, calls):
+    vault = make_vault(NOTES)
+    (vault.root / "a.md").chmod(mode)
+    call(vault, "batch", calls=calls)
+    shutil.rmtree(vault.root / ".trash")
+    call(vault, "undo_change")
+    assert (text(vault, "a.md"), mode_of(vault, "a.md")) == (NOTES["a.md"], mode)
+
+
+@needs_file_modes
+def test_what_an_undo_removed_comes_back_with_its_mode(make_vault):
+    vault = make_vault(NOTES)
+    call(vault, "create_note", path="New/c", content="x")
+    (vault.root / "New").chmod(0o700)
+    (vault.root / "New/c.md").chmod(0o640)
+    call(vault, "undo_change", id=change(vault, "undo_change"))
+    assert (mode_of(vault, "New"), mode_of(vault, "New/c.md")) == (0o700, 0o640)
+
+
+@needs_file_modes
+def test_a_note_of_a_private_folder_stays_private_in_the_trash(make_vault):
+    vault = make_vault({"Home/Diary/a.md": "mine"})
+    (vault.root / "Home/Diary").chmod(0o700)
+    call(vault, "delete_note", path="Home/Diary/a")
+    assert mode_of(vault, ".trash/Home/Diary") == 0o700

@@ -5,8 +5,11 @@ import lzma
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.core.snapshots import assert_equals_fresh_build, tree
 from tests.support import call, write_files
+from tests.systems import needs_file_modes
 from vaultindex.changes import journal
 from vaultindex.index.derived import pdf_texts
 
@@ -48,6 +51,19 @@ def test_a_journal_of_version_1_is_listed_and_undone(make_vault, monkeypatch):
         "Links.md": b"See [[Plan]].\n",
         "Old.md": b"Old\n",
     }
+
+
+@needs_file_modes
+@pytest.mark.parametrize(("version", "mode"), [("v1_deletion", 0o600), ("v2", 0o604)])
+def test_a_journal_restores_a_deleted_note_to_no_more_readers(
+    make_vault, monkeypatch, version, mode
+):
+    monkeypatch.setattr(journal, "KEPT_SECONDS", 10**10)
+    vault = make_vault({"Other.md": ""})
+    unpack(f"journal_{version}.db.xz", vault.journal.file)
+    call(vault, "undo_change")
+    assert (vault.root / "Diary.md").read_bytes() == b"Dear diary\n"
+    assert (vault.root / "Diary.md").stat().st_mode & 0o777 == mode
 
 
 def test_a_second_database_of_version_1_keeps_its_texts_and_vectors(

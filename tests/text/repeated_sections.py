@@ -1,4 +1,4 @@
-"""Random edits to a note of like sections. Each line has an identity, so the right undo is known."""
+"""Random edits to a note of like sections. Lines have identities, so the right undo is known."""
 
 from dataclasses import dataclass
 

@@ -9,7 +9,7 @@ from vaultindex.changes.journal import Journal, Origin
 from vaultindex.changes.reverting import Conflict, stage_opposite
 from vaultindex.errors import VaultError
 from vaultindex.files import writer
-from vaultindex.files.atomic import create_file, move_file, remove_leftovers
+from vaultindex.files.atomic import create_file, make_folder, move_file, remove_leftovers
 from vaultindex.files.content import read_bytes
 from vaultindex.files.locking import folder_lock
 from vaultindex.files.paths import on_disk
@@ -177,14 +177,14 @@ def _take(step: Step) -> None:
     with writer.explaining("moved" if step.action == "move" else "written", step.path):
         try:
             if step.action == "make_folder":
-                file.mkdir(exist_ok=True)
+                make_folder(file, step.access)
             elif step.action == "remove_folder":
                 with suppress(OSError):  # Something has been put in it.
                     file.rmdir()
             elif step.action == "move":
                 move_file(file, other)
             elif step.old is None:
-                create_file(file, step.new or b"", like=other)
+                create_file(file, step.new or b"", other if step.to else None, step.access)
             elif step.new is None:
                 if not remove(file, step.old):
                     raise ChangedMeanwhile(step.path)

@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
+from vaultindex.files.access import Access
 from vaultindex.files.staging import Action, Step
 
-FORMAT_VERSION = 1
 KEPT_SECONDS = 30 * 24 * 3600
 MAX_BYTES = 256 << 20
 
 _BUSY_SECONDS = 10
-_SCHEMA = f"""
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS changes (
+_VERSION_1 = """
+    CREATE TABLE changes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         time REAL NOT NULL,         -- Unix time
         tool TEXT NOT NULL,
@@ -30,23 +29,28 @@ _SCHEMA = f"""
         undoes INTEGER,             -- the change that this one takes back
         steps_begun INTEGER         -- NULL once the change is finished
     );
-    CREATE INDEX IF NOT EXISTS changes_by_time ON changes (time);
-    CREATE INDEX IF NOT EXISTS unfinished ON changes (id) WHERE steps_begun NOT NULL;
-    CREATE INDEX IF NOT EXISTS undos ON changes (undoes) WHERE undoes NOT NULL;
-    CREATE TABLE IF NOT EXISTS steps (
+    CREATE INDEX changes_by_time ON changes (time);
+    CREATE INDEX unfinished ON changes (id) WHERE steps_begun NOT NULL;
+    CREATE INDEX undos ON changes (undoes) WHERE undoes NOT NULL;
+    CREATE TABLE steps (
         change_id INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
         position INTEGER NOT NULL,
         root TEXT,                  -- NULL for the vault, else the folder of agent tasks
         action TEXT NOT NULL,       -- write, move, make_folder or remove_folder
         path TEXT NOT NULL,
         to_path TEXT,
-        old BLOB,                   -- the file's bytes, compressed by zlib; NULL for no file
+        old BLOB,                   -- the file's bytes, compressed by zlib, or NULL for no file
         new BLOB,
         PRIMARY KEY (change_id, position)
     );
-    CREATE INDEX IF NOT EXISTS moves ON steps (change_id, position) WHERE action = 'move';
-    PRAGMA user_version = {FORMAT_VERSION};
-    COMMIT;"""
+    CREATE INDEX moves ON steps (change_id, position) WHERE action = 'move'"""
+# Who could use a file or folder that goes, or may use one that is made.
+_VERSION_2 = """
+    ALTER TABLE steps ADD mode INTEGER;
+    ALTER TABLE steps ADD owner_id INTEGER;
+    ALTER TABLE steps ADD group_id INTEGER"""
+_VERSIONS = (_VERSION_1, _VERSION_2)
+FORMAT_VERSION = len(_VERSIONS)
 
 
 class Origin(NamedTuple):
@@ -82,7 +86,7 @@ class Journal:
                 (time.time(), origin.tool, origin.client, " ".join(origin.needs), origin.undoes),
             ).lastrowid
             db.executemany(
-                "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 ((change_id, position, *self._row(step)) for position, step in enumerate(steps)),
             )
         assert change_id
@@ -147,8 +151,8 @@ class Journal:
     def steps(self, change_id: int, with_bytes: bool = True) -> list[Step]:
         columns = "old, new" if with_bytes else "NULL, NULL"
         rows = self._rows(
-            f"""SELECT root, action, path, to_path, {columns} FROM steps
-                WHERE change_id = ? ORDER BY position""",
+            f"""SELECT root, action, path, to_path, {columns}, mode, owner_id, group_id
+                FROM steps WHERE change_id = ? ORDER BY position""",
             (change_id,),
         )
         return [self._step(*row) for row in rows]
@@ -183,13 +187,22 @@ class Journal:
             None if data is None else zlib.compress(data, 1) for data in (step.old, step.new)
         )
         root = None if step.root == self.root else str(step.root)
-        return root, step.action, step.path, step.to, old, new
+        return root, step.action, step.path, step.to, old, new, *(step.access or (None, None, None))
 
     def _step(
-        self, root: str | None, action: Action, path: str, to: str | None, *packed: bytes | None
+        self,
+        root: str | None,
+        action: Action,
+        path: str,
+        to: str | None,
+        old: bytes | None = None,
+        new: bytes | None = None,
+        mode: int | None = None,
+        *ids: int,
     ) -> Step:
-        contents = (None if data is None else zlib.decompress(data) for data in packed)
-        return Step(Path(root) if root else self.root, action, path, to, *contents)
+        old, new = (None if data is None else zlib.decompress(data) for data in (old, new))
+        access = None if mode is None else Access(mode, *ids)
+        return Step(Path(root) if root else self.root, action, path, to, old, new, access)
 
     def _rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         if (inode := self._inode_now()) is None:
@@ -242,7 +255,8 @@ class Journal:
                 )
             if version == 0:
                 _switch_to_wal(db)
-                db.executescript(_SCHEMA)
+            if version < FORMAT_VERSION:
+                _upgrade(db)
             db.executescript(
                 """PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;
                    PRAGMA journal_size_limit = 4000000;"""
@@ -251,6 +265,16 @@ class Journal:
             db.close()
             raise
         return db
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        ((version,),) = db.execute("PRAGMA user_version")  # Another process may have been first.
+        for number, script in enumerate(_VERSIONS[version:], version + 1):
+            for statement in script.split(";"):
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {number}")
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:

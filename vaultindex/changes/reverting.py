@@ -5,6 +5,7 @@ from collections import Counter
 
 from vaultindex.errors import VaultError
 from vaultindex.files import writer
+from vaultindex.files.access import PRIVATE, Access
 from vaultindex.files.paths import NoteExists
 from vaultindex.files.staging import Staging, Step
 from vaultindex.formats.markdown.frontmatter import split_frontmatter
@@ -27,7 +28,7 @@ def stage_opposite(files: Staging, step: Step) -> None:
     elif step.action == "make_folder":
         files.remove_folder_if_empty(step.path)
     else:
-        files.make_folder(step.path)
+        files.make_folder(step.path, lambda _: step.access)
 
 
 def _take_back_write(files: Staging, step: Step) -> None:
@@ -45,7 +46,12 @@ def _take_back_write(files: Staging, step: Step) -> None:
     else:
         restored = _merged(path, step.old, step.new, current)
     writer.refuse_read_only(files, path)
-    files.write(path, current, restored)
+    files.write(path, current, restored, access=_access_of(step) if current is None else None)
+
+
+def _access_of(step: Step) -> Access:
+    """A journal of version 1 does not say who could read the file."""
+    return step.access or PRIVATE
 
 
 def _merged(path: str, *versions: bytes) -> bytes:
@@ -92,7 +98,7 @@ def _take_back_move(files: Staging, step: Step) -> None:
     if step.old is not None and writer.read(files, step.to) != step.old:
         # The trash has been emptied, and may hold another note of that name by now.
         if not files.exists(step.path):
-            files.write(step.path, None, step.old)
+            files.write(step.path, None, step.old, access=_access_of(step))
         elif writer.read(files, step.path) != step.old:
             raise taken
     elif files.is_folder(step.to) and files.is_folder(step.path) and not _is_respelling(step):

@@ -6,8 +6,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+from vaultindex.files.access import PRIVATE, Access, access_of, give_access
 from vaultindex.files.content import etag_of, read_bytes
 from vaultindex.files.swapping import SPARE_SUFFIX, rename_to_free_name, when_free
 
@@ -35,16 +37,29 @@ def replace_file(file: Path, data: bytes, expected: bytes | None = None) -> bool
     return True
 
 
-def create_file(file: Path, data: bytes, like: Path | None = None) -> None:
+def create_file(
+    file: Path, data: bytes, like: Path | None = None, access: Access | None = None
+) -> None:
     """Raises FileExistsError rather than overwrite. A copy gets the mode of `like`."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with temporary_copy(file, data, like) as temporary:
+    with temporary_copy(file, data, like, access) as temporary:
         try:
             os.link(temporary, file)
         except OSError:
             # FAT and many network shares have no hard links.
             rename_to_free_name(temporary, file)
     sync_folder(file.parent)
+
+
+def make_folder(folder: Path, access: Access | None) -> None:
+    try:
+        folder.mkdir(0o700 if access else 0o777)
+    except FileExistsError:
+        if not folder.is_dir():
+            raise
+    else:
+        if access:
+            give_access(folder, access._replace(mode=access.mode | stat.S_IRWXU))
 
 
 def move_file(file: Path, to: Path) -> None:
@@ -68,13 +83,21 @@ def remove_leftovers(file: Path) -> None:
 
 
 @contextmanager
-def temporary_copy(file: Path, data: bytes, like: Path | None) -> Iterator[Path]:
+def temporary_copy(
+    file: Path, data: bytes, like: Path | None, access: Access | None = None
+) -> Iterator[Path]:
     temporary = temporary_name(file)
     temporary.unlink(missing_ok=True)
+    access = access or (access_of(like) if like else None)
+    opener = partial(os.open, mode=PRIVATE.mode if access else 0o666)
     try:
-        with open(temporary, "xb") as opened:
-            if like and like.exists():
-                _copy_access(like, temporary)
+        with open(temporary, "xb", opener=opener) as opened:
+            if access:
+                give_access(temporary, access)
+            if access and like:
+                with suppress(OSError):
+                    shutil.copystat(like, temporary)  # For its flags and attributes.
+                    os.utime(temporary)
             opened.write(data)
             opened.flush()
             flush(opened.fileno())
@@ -82,19 +105,6 @@ def temporary_copy(file: Path, data: bytes, like: Path | None) -> Iterator[Path]
     finally:
         with suppress(OSError):
             temporary.unlink()
-
-
-def _copy_access(file: Path, temporary: Path) -> None:
-    status = file.stat()
-    # Only root may give a file away, and some file systems have neither owners nor modes.
-    if sys.platform != "win32":
-        for owner in (status.st_uid, -1):
-            with suppress(OSError):
-                os.chown(temporary, owner, status.st_gid)
-                break
-    with suppress(OSError):
-        shutil.copystat(file, temporary)
-        os.utime(temporary)
 
 
 def flush(descriptor: int) -> None:

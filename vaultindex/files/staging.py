@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vaultindex.files.access import Access, access_of
 from vaultindex.files.paths import is_at_or_under, on_disk, rebased
 from vaultindex.text.folding import fold_case
 
@@ -21,6 +22,8 @@ class Step(NamedTuple):
     """None if a write creates the file. A move to the trash keeps the note's bytes here."""
     new: bytes | None = None
     """None if a write removes the file."""
+    access: Access | None = None
+    """Of the file or folder that goes, or for the one that is made."""
 
 
 class Staging:
@@ -110,24 +113,41 @@ class Staging:
             raise FileNotFoundError(path)
         return data
 
+    def access(self, path: str) -> Access | None:
+        earlier = self._writes_since_move.get(path)
+        if earlier is not None and self._steps[earlier].old is None:
+            return self._steps[earlier].access
+        file = self.file(path)
+        return access_of(file) if file else None
+
     def write(
-        self, path: str, old: bytes | None, new: bytes | None, like: str | None = None
+        self,
+        path: str,
+        old: bytes | None,
+        new: bytes | None,
+        like: str | None = None,
+        access: Access | None = None,
     ) -> None:
         if old is None:
             self.make_folder(path.rpartition("/")[0])
-        step = Step(self.root, "write", path, like, old, new)
-        if (earlier := self._writes_since_move.get(path)) is None:
+        earlier = None if access else self._writes_since_move.get(path)
+        if new is None:
+            access = self.access(path)
+        step = Step(self.root, "write", path, like, old, new, access)
+        if earlier is None:
             self._writes_since_move[path] = len(self._steps)
             self._add(step, path)
         else:
-            self._steps[earlier] = self._steps[earlier]._replace(new=new)
+            first = self._steps[earlier]
+            self._steps[earlier] = first._replace(new=new, access=access or first.access)
             self.unindexed.append(step)
         self._contents[path] = new
 
     def move(self, path: str, to: str, content: bytes | None = None) -> None:
         """A file, or a folder with all that is in it."""
         self.make_folder(to.rpartition("/")[0])
-        self._add(Step(self.root, "move", path, to, content), to)
+        access = None if content is None else self.access(path)
+        self._add(Step(self.root, "move", path, to, content, access=access), to)
         self._moves.append((path, to))
         self._writes_since_move.clear()
         for staged in (self._contents, self._folders):
@@ -138,19 +158,21 @@ class Staging:
                 staged[moved] = staged.pop(each)  # type: ignore[assignment]
                 self._spellings[fold_case(moved)] = moved
 
-    def make_folder(self, folder: str) -> None:
+    def make_folder(
+        self, folder: str, access_for: Callable[[str], Access | None] = lambda folder: None
+    ) -> None:
         missing = []
         while folder and not self.exists(folder):
             missing.append(folder)
             folder = folder.rpartition("/")[0]
         for each in reversed(missing):
-            self._add(Step(self.root, "make_folder", each), each)
+            self._add(Step(self.root, "make_folder", each, access=access_for(each)), each)
             self._contents.pop(each, None)
             self._folders[each] = True
 
     def remove_folder_if_empty(self, folder: str) -> None:
         if self.is_folder(folder) and not self.names_in(folder):
-            self._add(Step(self.root, "remove_folder", folder), folder)
+            self._add(Step(self.root, "remove_folder", folder, access=self.access(folder)), folder)
             self._folders[folder] = False
 
     def _add(self, step: Step, path_after: str) -> None:

@@ -94,7 +94,7 @@ def edit(
     if data == old_data:
         return Written(path, old, etag_of(data), False)
     refuse_read_only(files, path)
-    trashed = _free_trash_path(files, path) if keep_old else None
+    trashed = _room_in_trash(files, path) if keep_old else None
     if trashed:
         files.write(trashed, None, old_data, like=path)
     files.write(path, old_data, data)
@@ -125,7 +125,7 @@ def move(files: Staging, path: str, to: str) -> None:
 
 def trash(files: Staging, path: str) -> str:
     """The journal keeps a note's text as well, since Obsidian's trash may be emptied."""
-    trashed = _free_trash_path(files, path)
+    trashed = _room_in_trash(files, path)
     keeps_text = is_parsed(path) and files.is_file(path) and size_of(files, path) <= MAX_NOTE_BYTES
     files.move(path, trashed, read(files, path) if keeps_text else None)
     return trashed
@@ -170,10 +170,12 @@ def _checked(new: str, old: str, verbatim: bool, bom: bytes) -> tuple[str, bytes
     return new, data
 
 
-def _free_trash_path(files: Staging, path: str) -> str:
+def _room_in_trash(files: Staging, path: str) -> str:
+    """A free path there, in folders that are as private as those that it leaves."""
     folder, _, name = f"{TRASH}/{path}".rpartition("/")
     if not Path(os.path.realpath(files.root / folder)).is_relative_to(files.root):
         raise VaultError(f"{TRASH} is a link that leaves the vault. Make it a folder.")
+    files.make_folder(folder, lambda each: files.access(each.partition("/")[2]))
     stem, extension = os.path.splitext(name)
     stem = f"{stem.encode()[:200].decode(errors='ignore')} {time.strftime('%Y-%m-%d %H%M%S')}"
     for number in count(1):
