@@ -12,7 +12,7 @@ from vaultindex.calls.call import Call
 from vaultindex.errors import VaultError
 from vaultindex.formats.tasks.settings import TaskSettings
 from vaultindex.tasks.query import filter_parser, search
-from vaultindex.text.js_regex import compile_literal, compile_pattern, required_texts
+from vaultindex.text.js_regex import compile_literal, compile_pattern
 
 # Task number n has the tag of each bit of n.
 BITS = "".join(
@@ -169,27 +169,6 @@ def test_regexes_mean_what_they_do_in_javascript(literal, matching, other):
 def test_any_regex_compiles_or_is_refused(pieces):
     with suppress(VaultError):
         compile_literal(f"/{''.join(pieces)}/u").search("ab-1")
-
-
-@settings(max_examples=300)
-@given(
-    st.lists(st.sampled_from([*"aabB|?*+().^$", "(?!", "(?:", "[ab]", "{0}", r"\x61"]), max_size=7),
-    st.text("abB", max_size=4),
-)
-def test_a_match_always_holds_a_required_text(pieces, text):
-    literal = f"/{''.join(pieces)}/i"
-    try:
-        is_match = compile_literal(literal).search(text)
-    except VaultError:
-        return
-    if is_match and (required := required_texts(literal)):
-        assert any(each.lower() in text.lower() for each in required)
-
-
-def test_the_texts_that_a_regex_requires():
-    assert required_texts(r"/^calls? (kim|sam)\d/i") == ["call"]
-    assert required_texts("/pay|bills*/") == ["pay", "bill"]
-    assert required_texts("/pay|(x)/") == []
 
 
 @pytest.mark.parametrize(

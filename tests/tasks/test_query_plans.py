@@ -9,7 +9,7 @@ import pytest
 from tests.support import call
 from vaultindex.formats.tasks.line import PRIORITIES
 from vaultindex.formats.tasks.settings import TaskSettings
-from vaultindex.tasks.query import shortlists
+from vaultindex.tasks.query import parts, shortlists
 from vaultindex.tasks.query.compiler import compile_listing, compile_query
 from vaultindex.tasks.query.filter_parser import FilterParser
 from vaultindex.tasks.query.parser import parse_query
@@ -104,10 +104,12 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
     folders = ["", "A/", "A/b/", "A b/", "Zebras/", "é/"]
     starts = ["", "", "", "**", "[[", "#a "]
     ends = ["", "", "📅 2026-03-01", "📅 2026-02-30", "🔁 every day 📅 2026-04-01", "🆔 a", "🆔 A"]
+    tags = ["", "#b", "#b #c", "#c #a1", "#a01 #B"]
+    marks = ["", "⏫", "⏬", "🛫 2999-01-01"]
     notes = {
         f"{choose(folders)}{choose(words)}{choose('  !s')}{n % 3}.md": "".join(
             f"# {choose(words)}\n- [{choose('  x')}] {choose(starts)}{choose(words)} "
-            f"{choose(['', '#b', '#b #c'])} {choose(['', '⏫'])} {choose(ends)}\n"
+            f"{choose(tags)} {choose(marks)} {choose(ends)}\n"
             for _ in range(choose([0, 1, 3]))
         )
         for n in range(60)
@@ -118,19 +120,25 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
     orders += [f"group by {name}" for name in ("folder", "root", "path", "filename", "tags")]
     orders += [f"group by {name}" for name in ("heading", "status", "priority", "due")]
     orders += ["sort by status", "group by status.name", "group by recurrence", "sort by id"]
+    orders += [f"sort by {name}" for name in ("tag", "tag 2", "urgency", "happens", "random")]
+    orders += [f"group by {name}" for name in ("urgency", "backlink", "recurring", "happens")]
+    orders += ["has tags\ngroup by tags", "group by tags\ngroup by root", "sort by status.name"]
     others = [
         ["", "done", "heading includes apple", "heading regex does not match /^A/"],
         ["limit groups 2", "limit groups 1\nsort by due", "path regex does not match /A/"],
+        ["limit groups 2\nsort by tag", "limit groups 1\ngroup by tags reverse\nsort by urgency"],
         ["limit 9", "group by priority", "sort by description", "sort by heading\nlimit 30"],
     ]
-    monkeypatch.setattr(shortlists, "NOTES_TRIED", (2, 9))
-    monkeypatch.setattr(shortlists, "BATCHES", (3, 6, 12))
+    monkeypatch.setattr(parts, "NOTES_TRIED", (2, 9))
+    monkeypatch.setattr(parts, "BATCHES", (3, 6, 12))
     for order, reverse, some in product(orders, ("", " reverse"), others):
         query = f"{order}{reverse}\n{choose(some)}"
         # No filter then counts as having few matches, and so long a page has no shortlist.
-        monkeypatch.setattr(shortlists, "FEW_TASKS", 0)
+        monkeypatch.setattr(parts, "FEW_TASKS", 0)
         whole = call(vault, "query_tasks", query=query, responseLimit=9999)
         for offset in (0, choose(range(1, 40))):
-            monkeypatch.setattr(shortlists, "FEW_TASKS", choose([1, 8, 25, 60]))
+            monkeypatch.setattr(parts, "FEW_TASKS", choose([1, 8, 25, 60]))
+            monkeypatch.setattr(shortlists, "SPARE_RANKS", choose([0, 3, 20]))
+            monkeypatch.setattr(shortlists, "GROUP_FILLERS", choose([2, 20]))
             page = call(vault, "query_tasks", query=query, offset=offset, responseLimit=3)
             assert page == whole[offset : offset + 3], query

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _LETTERS = 4
+_LETTERS_FIRST = "[a-zA-Z ]" * _LETTERS + "*"
+_MONTH_FIRST = "[12][0-9][0-9][0-9]-[01][0-9]-*"
 
 
 class Clause(NamedTuple):
@@ -37,11 +39,14 @@ def first_letters(text: str) -> str:
 
     That is a few ASCII letters and spaces, or a year and a month.
     """
-    letters = "[a-zA-Z ]" * _LETTERS
     return (
-        f"CASE WHEN {text} GLOB '{letters}*' THEN lower(substr({text}, 1, {_LETTERS}))"
-        f" WHEN {text} GLOB '[12][0-9][0-9][0-9]-[01][0-9]-*' THEN substr({text}, 1, 7) END"
+        f"CASE WHEN {text} GLOB '{_LETTERS_FIRST}' THEN lower(substr({text}, 1, {_LETTERS}))"
+        f" WHEN {text} GLOB '{_MONTH_FIRST}' THEN substr({text}, 1, 7) END"
     )
+
+
+def has_first_letters(text: str) -> str:
+    return f"({text} GLOB '{_LETTERS_FIRST}' OR {text} GLOB '{_MONTH_FIRST}')"
 
 
 def at_or_under(column: str, name: str) -> Clause:

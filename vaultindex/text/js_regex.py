@@ -1,6 +1,8 @@
 """A JavaScript regular expression, such as /^call/i, translated for the `regex` module."""
 
 import re
+from collections.abc import Iterator
+from string import ascii_letters, digits
 from typing import TYPE_CHECKING
 
 from vaultindex.errors import VaultError
@@ -22,6 +24,8 @@ _TOKEN = re.compile(
     re.S,
 )
 _PLAIN = re.compile(r"[0-9A-Za-z #@_:,-]|\\[][/.()*+?$^|]")
+_ANCHORED = re.compile(r"\^(\w|\\[dDwWsS.]|\\[pP]\{[\w=]++\}|\[(?>(?:\\.|[^\]\\])*)\])(?![*?]|\{0)")
+"""A start that one character must match."""
 _SET_ITEM = re.compile(rf"{_ESCAPE}|.", re.S)
 
 # As items of a set. In JavaScript \d and \w are ASCII, and \s is not.
@@ -62,25 +66,50 @@ def compile_pattern(source: str, flags: str = "", may_nest_repeats: bool = True)
 
 
 def required_texts(literal: str) -> list[str]:
-    """ASCII texts of which every match holds one, in some letter case. Empty if none is known."""
-    branches = [[""]]  # For each alternative, its runs of plain characters outside groups.
-    depth = 0
-    for token in _TOKEN.finditer(literal[1:].rpartition("/")[0]):
-        text, runs = token[0], branches[-1]
-        if token.lastgroup == "open":
-            depth += 1
-        if depth == 0 and text == "|":
-            branches.append([""])
-        elif depth == 0 and _PLAIN.fullmatch(text):
-            runs[-1] += text[-1]
-        else:
-            if token.lastgroup == "repeat":
-                runs[-1] = runs[-1][:-1]
-            runs.append("")
+    """Texts of which every match holds one, in some letter case. Empty if none is known."""
+    source, _, flags = literal[1:].rpartition("/")
+    texts = _required(_TOKEN.finditer(source), flags)
+    return texts if all(texts) else []
+
+
+def _required(tokens: Iterator[re.Match[str]], flags: str) -> list[str]:
+    """Up to the end of the group. "" is among them if nothing is known."""
+    # Each alternative is a row of choices of texts, and the last is a run of plain characters.
+    branches = [[[""]]]
+    for token in tokens:
+        text, choices = token[0], branches[-1]
         if text == ")":
-            depth -= 1
-    longest = [max(runs, key=len) for runs in branches]
-    return longest if all(longest) else []
+            break
+        if text == "|":
+            branches.append([[""]])
+        elif _is_plain(text, flags):
+            choices[-1][0] += text[-1]
+        elif token.lastgroup == "repeat":  # What it repeats may be absent.
+            if run := choices[-1][0]:
+                choices[-1:] = [[run[:-1]], [""]]
+            else:
+                choices[-2] = [""]
+        else:
+            inside = _required(tokens, flags) if token.lastgroup == "open" else [""]
+            choices += [[""] if text in ("(?!", "(?<!") else inside, [""]]
+    best = (max(choices, key=lambda texts: min(map(len, texts))) for choices in branches)
+    return [text for texts in best for text in texts]
+
+
+def _is_plain(token: str, flags: str) -> bool:
+    if token.isascii() or len(token) > 1:
+        return _PLAIN.fullmatch(token) is not None
+    return "i" not in flags or token.lower() == token.upper()  # "µ" and "μ" are one letter to /i.
+
+
+def impossible_starts(literal: str) -> str:
+    """ASCII letters and digits that a matching text cannot start with, as far as is known."""
+    source, _, flags = literal[1:].rpartition("/")
+    found = _ANCHORED.match(source)
+    if not found or "m" in flags or "|" in source:
+        return ""
+    first = compile_pattern(found[1], flags)
+    return "".join(each for each in ascii_letters + digits if not first.match(each))
 
 
 def _translate(source: str, flags: str, may_nest_repeats: bool) -> str:

@@ -1,5 +1,6 @@
 """A Query as one SQL statement, which sorts narrow keys and reads whole rows only for the page."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -16,7 +17,10 @@ GROUP_NAMES = "page.names"
 # SQLite drops a LEFT JOIN whose columns are not used.
 _FILE = "LEFT JOIN files AS f ON f.id = t.file_id"
 NOTE_TABLES = f"LEFT JOIN task_notes AS n ON n.file_id = t.file_id {_FILE}"
-_SHORT_SOURCE = 2000
+_BEYOND_INDEX = re.compile(
+    r"\b(?:[nf]\.|t\.(?:heading|status_name|recurrence|task_id|depends_on|is_sub))"
+)
+"""The columns that tasks_by_urgency lacks."""
 
 
 class Select(NamedTuple):
@@ -27,8 +31,6 @@ class Select(NamedTuple):
     """From FROM to the end of WHERE."""
     order: str
     limit: int | None = None
-    cheap_first_key: Key | None = None
-    """The first of `order`, if every match has to be sorted and a second pass costs little."""
 
     def page_size(self, offset: int, count: int) -> int:
         if self.limit is None:
@@ -39,16 +41,12 @@ class Select(NamedTuple):
     def page(self, fields: Iterable[str], offset: int, count: int) -> Clause:
         """`count` results from `offset`, or all of them for -1."""
         count = self.page_size(offset, count)
-        source, key = self.source, self.cheap_first_key
-        # Repeating a long statement could pass SQLite's limits.
-        if key and count >= 0 and len(source.sql) <= _SHORT_SOURCE:
-            source = key.without_losers(source, offset + count)
         return Clause(
-            f"WITH page AS MATERIALIZED (SELECT {self.columns} {source.sql}"
+            f"WITH page AS MATERIALIZED (SELECT {self.columns} {self.source.sql}"
             f" ORDER BY {self.order} LIMIT ? OFFSET ?)"
             f" SELECT {', '.join(fields)} FROM page"
             f" CROSS JOIN task_lines AS t ON t.rowid = page.task {NOTE_TABLES}",
-            (*source.parameters, count, offset),
+            (*self.source.parameters, count, offset),
         )
 
     def total(self) -> Clause:
@@ -66,17 +64,27 @@ def compile_listing(filters: Sequence[Filter]) -> Select:
     return Select("t.rowid AS task", _source(tables, where_all(filters)), "n.path, t.line")
 
 
+def source_of_matches(filters: Sequence[Filter], also_read: str = "") -> Clause:
+    """From FROM to the end of WHERE, in any order. `also_read` is SQL for each match."""
+    tables, where = _by_filters(filters, also_read)
+    return _source(f"{tables} {NOTE_TABLES}", where)
+
+
 def select_matches(filters: Sequence[Filter]) -> Clause:
     """The rowids of all that match, in any order."""
-    tables, where = _by_filters(list(filters), reads_rows=False)
-    sql, parameters = _source(f"{tables} {NOTE_TABLES}", where)
+    sql, parameters = source_of_matches(filters)
     return Clause(f"SELECT t.rowid {sql}", parameters)
 
 
-def compile_matches(filters: Sequence[Filter], in_path_order: bool = False) -> Clause:
+def select_in_path_order(filters: Sequence[Filter]) -> Clause:
     sql, parameters = select_matches(filters)
-    order = "n.path, t.line" if in_path_order else "t.rowid"
-    return Clause(f"{sql} ORDER BY {order}", parameters)
+    return Clause(f"{sql} ORDER BY n.path, t.line", parameters)
+
+
+def as_json_list(rowids: Clause, most: int = -1) -> Clause:
+    """One value is read several times sooner than a row for each. They come in any order."""
+    found = f"WITH found (task) AS ({rowids.sql} LIMIT {most})"
+    return Clause(f"{found} SELECT json_group_array(task) FROM found", rowids.parameters)
 
 
 def compile_query(query: Query, scope: Sequence[Filter] = ()) -> Select:
@@ -89,15 +97,11 @@ def compile_query(query: Query, scope: Sequence[Filter] = ()) -> Select:
         tables, where = _by_urgency(filters, query.today)
         order = _listed([keys[0], Key("band"), *keys[1:]])
     else:
-        first_key = query.groups[0].order if query.groups else keys[0]
-        tables, where = _by_filters(
-            filters, reads_rows=first_key.is_costly and not first_key.coarse
-        )
+        tables, where = _by_filters(filters, query.first_key.sql if query.first_key else "")
         order = _listed(keys)
     source = _source(f"{tables} {NOTE_TABLES}", where)
     if not query.groups:
-        cheap_key = _if_cheap(query.sorts[0], where) if query.sorts else None
-        return Select("t.rowid AS task", source, order, query.limit, cheap_key)
+        return Select("t.rowid AS task", source, order, query.limit)
     if query.limit is not None:
         kept = f"t.rowid IN (SELECT t.rowid {source.sql} ORDER BY {order} LIMIT ?)"
         where = Filter(Clause(kept, (*source.parameters, query.limit)))
@@ -109,13 +113,8 @@ def _source(tables: str, where: Filter) -> Clause:
     return Clause(f"FROM {tables} WHERE {where.clause.sql}", where.clause.parameters)
 
 
-def _first_narrow(filters: list[Filter]) -> Filter | None:
+def _first_narrow(filters: Sequence[Filter]) -> Filter | None:
     return next((each for each in filters if each.narrow), None)
-
-
-def _if_cheap(key: Key, where: Filter) -> Key | None:
-    is_costly = where.calls_python or (key.is_costly and not key.coarse)
-    return None if is_costly else key
 
 
 def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
@@ -137,14 +136,16 @@ def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
     return tables, where_all([*filters, Filter(in_band)])
 
 
-def _by_filters(filters: list[Filter], reads_rows: bool) -> tuple[str, Filter]:
+def _by_filters(filters: Sequence[Filter], also_read: str) -> tuple[str, Filter]:
     narrow = _first_narrow(filters)
     if narrow is None:
         where = where_all(filters)
-        # If most rows are read whole, with their notes, that is quickest in the order they lie in.
-        if reads_rows and not where.selective:
+        # If most rows are read whole, that is quickest in the order they lie in.
+        if not where.selective and _BEYOND_INDEX.search(f"{where.clause.sql} {also_read}"):
             return "task_lines AS t NOT INDEXED", where
         return "task_lines AS t", where
+    if narrow.clause.sql.startswith("t.rowid IN"):
+        return "task_lines AS t NOT INDEXED", where_all(filters)
     # With no statistics, SQLite may take `status` for the better index. Alone, it cannot.
     sql = f"t.rowid IN (SELECT rowid FROM task_lines AS t WHERE {narrow.clause.sql})"
     found = Filter(Clause(sql, narrow.clause.parameters), calls_python=narrow.calls_python)
@@ -157,19 +158,13 @@ def _grouped(query: Query, tables: str, where: Filter, keys: list[Key]) -> Selec
     for level, group in enumerate(query.groups):
         item = f"item{level}.value"
         if group.items:
-            tables += f" LEFT JOIN json_each({group.items}) AS item{level}"
+            tables += f" CROSS JOIN json_each({group.items}) AS item{level}"
         names.append(group.name.format(item=item))
-        key = group.order._replace(sql=group.order.sql.format(item=item))
-        group_keys.append(key)
-        if key.calls_python:
-            # Two names may sort as equals, as "1" and "01" do, and are still two groups.
-            group_keys.append(Key(item if group.items else names[-1]))
+        group_keys.append(group.order._replace(sql=group.order.sql.format(item=item)))
     columns = f"t.rowid AS task, json_array({', '.join(names)}) AS names"
     source = _source(tables, where)
     if query.group_limit is None:
-        is_cheap = query.limit is None and not any(group.items for group in query.groups)
-        cheap_key = _if_cheap(group_keys[0], where) if is_cheap else None
-        return Select(columns, source, _listed([*group_keys, *keys]), cheap_first_key=cheap_key)
+        return Select(columns, source, _listed([*group_keys, *keys]))
     named_keys = ", ".join(f"{key.sql} AS key{at}" for at, key in enumerate(group_keys))
     partition = ", ".join(key.sql for key in group_keys)
     ranked = Clause(

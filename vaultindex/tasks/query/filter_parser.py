@@ -33,6 +33,11 @@ Role = Literal["filter", "sort", "group"]
 _NOT_DONE = filters.status_in(*OPEN_TYPES)
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _LOOKS_COMBINED = re.compile(" (?:AND|OR|XOR) ")
+_DECLARATION = re.compile(r"\b(?:const|let|var)\s++[\w$]++\s*+=")
+_SIDE_EFFECT = re.compile(
+    r"(?<![=!<>])=(?![=>])|<<=|>>=|\+\+|--"
+    r"|\b(?:random|this|eval|Function|Reflect|assign|define\w+|delete |push|pop|shift|splice)\b"
+)
 _PROPERTY_OPERATORS = {
     "is not": "!=",
     "is": "=",
@@ -101,6 +106,11 @@ class Script(NamedTuple):
         """Whether it may keep something from one task to the next."""
         return re.search(r"searchCache|globalThis|window", self.code) is not None
 
+    @property
+    def is_pure(self) -> bool:
+        """Whether its result surely follows from what it reads."""
+        return not (self.has_state or _SIDE_EFFECT.search(_DECLARATION.sub("", self.code)))
+
 
 @dataclass
 class FilterParser:
@@ -168,13 +178,10 @@ class FilterParser:
         name = "tags" if name.lower() == "tag" else name.lower()
         is_regex, negated = "regex" in operator.lower(), "not" in operator.lower()
         if is_regex:
-            from vaultindex.text.js_regex import required_texts
-
             value = normalize("NFC", value.lstrip())
             if value not in self.regexes:
                 self.regexes[value] = self._compiled(value)
-            found = filters.matches(name, value, required_texts(value))
-            found = found.read_as(f"{name} matches the regex {value}")
+            found = filters.matches(name, value).read_as(f"{name} matches the regex {value}")
         else:
             # Text pasted from a web page may have no-break spaces where its author typed spaces.
             spellings = dict.fromkeys((value, re.sub("[\u00a0\u202f]", " ", value)))

@@ -23,13 +23,11 @@ _FEW_DAYS = 14
 
 
 class Column(NamedTuple):
-    """One whose value many tasks share. Each but status_name has an index."""
+    """One whose value many tasks share."""
 
     table: str
     alias: str
     name: str
-    coarse: str = ""
-    """As in ordering.Key, for a column with too many values to sort them all."""
     is_sparse: bool = False
     """Most rows have NULL, and the index leaves those out."""
 
@@ -171,14 +169,19 @@ TEXTS = {
 }
 
 
-def matches(field: str, regex: str, required: list[str]) -> Filter:
-    """Every match holds one of the `required` texts, if there are any."""
-    function = "any_line_matches" if field == "tags" else "regex_matches"
-    test = Filter(Clause(f"{function}(?, {TEXTS[field].value})", (regex,)), calls_python=True)
-    if not required:
-        return test
-    # LIKE rules most tasks out far sooner than a call into Python does.
-    return where_all([combine("OR", [TEXTS[field].includes(text) for text in required]), test])
+def matches(field: str, regex: str) -> Filter:
+    """LIKE and GLOB rule most tasks out far sooner than a call into Python does."""
+    from vaultindex.text.js_regex import impossible_starts, required_texts
+
+    text, tests = TEXTS[field], []
+    if required := required_texts(regex):
+        tests.append(combine("OR", [text.includes(each) for each in required]))
+    if field != "tags" and (starts := impossible_starts(regex)):
+        # An accent in second place would make another letter of the first.
+        tests.append(Filter(Clause(f"{text.value} NOT GLOB ?", (f"[{starts}][ -~]*",))))
+    functions = {"description": "regex_matches", "tags": "any_line_matches"}
+    call = Clause(f"{functions.get(field, 'shared_text_matches')}(?, {text.value})", (regex,))
+    return where_all([*tests, Filter(call, calls_python=True)])
 
 
 def has_tag(tag: str) -> Filter:

@@ -1,5 +1,6 @@
 """The Python functions that a query's SQL may call."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
@@ -28,6 +29,8 @@ _LEADING_STYLES = (
     "_([^_]++)_",
 )
 _LAST = "\U0010ffff"
+_REMEMBERED = 20_000
+"""Results of each function. Tasks share most of their texts, and a hit runs no Python code."""
 
 
 class Functions:
@@ -36,27 +39,35 @@ class Functions:
     ) -> None:
         self._runner = runner
         self._regexes = regexes
-        self._sort_key = lru_cache(maxsize=50_000)(sort_key)
         self.last_regex = ""
         self.script_results: dict[int, dict[int, Any]] = {}
         """By the script's number, and then by the task's rowid."""
+        repeating: dict[str, Callable[..., Any]] = {
+            "sort_key": sort_key,
+            "group_key": _group_key,
+            "first_group_key": _first_group_key,
+            "score_key": lambda urgency: _group_key(f"{urgency:.2f}"),
+            "tag_key": _tag_key,
+            "tag_groups": _tag_groups,
+            "shown_name": _shown_name,
+            "shared_text_matches": self._matches,
+            "any_line_matches": self._any_line_matches,
+        }
+        self._cached = {name: lru_cache(_REMEMBERED)(each) for name, each in repeating.items()}
         self.by_name: dict[str, Callable[..., Any]] = {
+            **self._cached,
             "fold_case": fold_case,
-            "sort_key": self._sort_key,
-            "tag_key": self._tag_key,
-            "distinct_tags": _distinct_tags,
             "unwrapped": _unwrapped,
             "shuffle_key": _shuffle_key,
-            "shown_name": _shown_name,
             "searched_description": partial(searched_description, settings=settings),
             "regex_matches": self._matches,
-            "any_line_matches": self._any_line_matches,
             "script_result": lambda number, rowid: self.script_results[number].get(rowid),
         }
 
     def release(self) -> None:
         """The connection keeps the functions, and with them all that they hold."""
-        self._sort_key.cache_clear()
+        for function in self._cached.values():
+            function.cache_clear()
         self.script_results.clear()
 
     def _matches(self, regex: str, text: str) -> bool:
@@ -71,12 +82,23 @@ class Functions:
     def _any_line_matches(self, regex: str, lines: str) -> bool:
         return any(self._matches(regex, line) for line in lines.split("\n") if line)
 
-    def _tag_key(self, lines: str, number: int) -> str:
-        """Tasks with too few tags come after the others, and those with none last."""
-        if not lines:
-            return _LAST * 2
-        tags = lines.split("\n")
-        return self._sort_key(tags[number - 1]) if number <= len(tags) else _LAST
+
+def _tag_key(lines: str, number: int) -> str:
+    """Tasks with too few tags come after the others, and those with none last."""
+    if not lines:
+        return _LAST * 2
+    tags = lines.split("\n")
+    return sort_key(tags[number - 1]) if number <= len(tags) else _LAST
+
+
+def _group_key(name: str) -> str:
+    """Two names may sort as equals, as "1" and "01" do, and are still two groups."""
+    return f"{sort_key(name)}\x01{name}"
+
+
+def _first_group_key(names: str, descending: bool) -> str:
+    keys = map(_group_key, json.loads(names))
+    return max(keys) if descending else min(keys)
 
 
 def _shown_name(name: str) -> str:
@@ -86,8 +108,8 @@ def _shown_name(name: str) -> str:
     return re.sub(r"\\([\\_])", r"\1", name) if "\\" in name else name
 
 
-def _distinct_tags(lines: str) -> str:
-    return to_json(list(dict.fromkeys(lines.split("\n"))) if lines else [])
+def _tag_groups(lines: str) -> str:
+    return to_json(list(dict.fromkeys(lines.split("\n"))) if lines else ["(No tags)"])
 
 
 def _unwrapped(description: str) -> str:
@@ -100,10 +122,19 @@ def _unwrapped(description: str) -> str:
     return description
 
 
-def _shuffle_key(text: str) -> int:
+def _shuffle_key(day: str, description: str) -> int:
     """The plugin's hash, in JavaScript's 32-bit arithmetic, so that a day's order is the same."""
-    value = 9
-    for unit in memoryview(text.encode("utf-16")[2:]).cast("H"):
-        value = (value ^ unit) * 9**9 % 2**32
+    value = _hashed(_hashed_day(day), description)
     value ^= value >> 9
     return value - 2**32 if value >= 2**31 else value
+
+
+@lru_cache(1)
+def _hashed_day(day: str) -> int:
+    return _hashed(9, day)
+
+
+def _hashed(value: int, text: str) -> int:
+    for unit in memoryview(text.encode("utf-16")[2:]).cast("H"):
+        value = (value ^ unit) * 9**9 & 0xFFFFFFFF
+    return value

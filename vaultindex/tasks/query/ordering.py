@@ -6,7 +6,6 @@ from typing import NamedTuple
 from vaultindex.dates.languages import WEEKDAYS
 from vaultindex.formats.tasks.settings import STATUS_TYPES
 from vaultindex.index.rows.tasks import DATE_BITS, NEVER_DUE, PRIORITY_ORDER
-from vaultindex.query.clauses import Clause, first_letters
 from vaultindex.tasks.query.filters import (
     HAPPENS,
     SHARED_TEXTS,
@@ -16,16 +15,12 @@ from vaultindex.tasks.query.filters import (
     task_column,
 )
 
-_RIVALS = 4000
-"""How many rows a coarse key's cut-off is taken from. Any rows give a safe one."""
-
-
 _FOLDER = Column("files", "f", "folder")
-_NAME = Column("files", "f", "name", first_letters("f.name"))
-_PATH = Column("task_notes", "n", "path", first_letters("n.path"))
-_PATH_ORDER = Column("task_notes", "n", "path_order", "n.path_order")
-_NAME_ORDER = Column("task_notes", "n", "name_order", "n.name_order")
-# Not status.name: `not done` matches nothing under most names, each of which would be searched.
+_NAME = Column("files", "f", "name")
+_PATH = Column("task_notes", "n", "path")
+_PATH_ORDER = Column("task_notes", "n", "path_order")
+_NAME_ORDER = Column("task_notes", "n", "name_order")
+# Not status.name, which has no index.
 _ORDERED_BY_VALUE = {name: SHARED_TEXTS[name] for name in ("heading", "recurrence", "id")}
 
 
@@ -35,32 +30,12 @@ class Key(NamedTuple):
     calls_python: bool = False
     column: Column | None = None
     """Set if the key depends on that column alone."""
-    coarse: str = ""
-    """A cheaper key that may tie more often, and may be NULL, but never orders otherwise."""
+    initials: str = ""
+    """A text in the index with the same first letters as the one that the key collates."""
     values: tuple[str, ...] = ()
     """If it has only a few: a cheap test for each, from the least."""
     least: str = ""
     """A cheap test for the tasks that have the least value."""
-
-    @property
-    def is_of_note(self) -> bool:
-        return self.column is not None and self.column.table != "task_lines"
-
-    @property
-    def is_costly(self) -> bool:
-        return self.calls_python or self.is_of_note
-
-    def without_losers(self, source: Clause, places: int) -> Clause:
-        """Leave out the rows that a look at the key shows to come after `places` others."""
-        key = Key(self.coarse or self.sql, self.descending)
-        last = f"SELECT {key.sql} {source.sql} ORDER BY {key} LIMIT 1 OFFSET ?"
-        if self.coarse:
-            sample = -1 if self.is_of_note else min(_RIVALS + 20 * places, 2**62)
-            rivals = f"SELECT {key.sql} AS coarse {source.sql} AND coarse NOT NULL LIMIT {sample}"
-            order = Key("coarse", key.descending)
-            last = f"SELECT coarse FROM ({rivals}) ORDER BY {order} LIMIT 1 OFFSET ?"
-        test = f"coalesce(({key.sql}) {'>=' if key.descending else '<='} ({last}), 1)"
-        return Clause(f"{source.sql} AND {test}", (*source.parameters, *source.parameters, places))
 
     def reversed(self, reverse: bool = True) -> "Key":
         return self._replace(descending=self.descending != reverse)
@@ -72,8 +47,16 @@ class Key(NamedTuple):
 class Grouping(NamedTuple):
     name: str
     order: Key
+    """It differs for any two groups."""
     items: str = ""
     """A JSON list, if a task can be in several groups. `name` and `order` then use `{item}`."""
+
+    @property
+    def first(self) -> Key:
+        """The `order` of a task's first group."""
+        if not self.items:
+            return self.order
+        return self.order._replace(sql=f"first_group_key({self.items}, {self.order.descending})")
 
 
 def _case(value: str, results: list[object]) -> str:
@@ -109,12 +92,22 @@ def date_order(name: str) -> str:
     return f"CASE WHEN t.{name} IS NULL THEN '~' WHEN {is_real(name)} THEN t.{name} ELSE '' END"
 
 
-def _collated(text: str, column: Column | None = None) -> Key:
-    return Key(f"sort_key({text})", calls_python=True, column=column)
+def _collated(text: str, column: Column | None = None, initials: str = "") -> Key:
+    return Key(f"sort_key({text})", calls_python=True, column=column, initials=initials)
 
 
 def _by_text(name: str) -> Key:
     return _collated(TEXTS[name].value, _ORDERED_BY_VALUE.get(name))
+
+
+def _by_name(name: str, column: Column | None = None, initials: str = "") -> Grouping:
+    key = Key(f"group_key({name})", calls_python=True, column=column, initials=initials)
+    return Grouping(name, key)
+
+
+def _by_path(name: str, column: Column) -> Grouping:
+    escaped = rf"replace(replace({name}, '\', '\\'), '_', '\_')"
+    return _by_name(escaped, column, f"{column.alias}.{column.name}")._replace(name=name)
 
 
 def _by_day(name: str) -> Key:
@@ -136,19 +129,19 @@ _STEM = "substr(f.name, 1, length(f.name) - 3)"
 
 def sorts(today: date) -> dict[str, Key]:
     texts = ("status.name", "id", "heading")
-    description = _collated(f"unwrapped({TEXTS['description'].value})")
+    description = TEXTS["description"]
     return {
         **{name: _by_day(name) for name in _DATES},
         **{name: _by_text(name) for name in texts},
-        "filename": _collated(TEXTS["filename"].value, _NAME),
+        "filename": _collated(TEXTS["filename"].value, _NAME, "f.name"),
         "status": Key(_IS_DONE, values=(_NOT_DONE, _IS_DONE)),
         "status.type": _BY_STATUS,
         "priority": _BY_PRIORITY,
         "urgency": Key(urgency(today), descending=True),
         "recurring": Key("t.recurrence IS NULL"),
         "path": Key("n.path_order", column=_PATH_ORDER),
-        "description": description._replace(coarse=first_letters(TEXTS["description"].key)),
-        "random": Key(f"shuffle_key('{today} ' || t.description)", calls_python=True),
+        "description": _collated(f"unwrapped({description.value})", initials=description.key),
+        "random": Key(f"shuffle_key('{today} ', t.description)", calls_python=True),
         "tag": tag_sort(1),
     }
 
@@ -162,7 +155,9 @@ def script_sort(number: int) -> Key:
 
 
 def script_grouping(number: int) -> Grouping:
-    return Grouping("shown_name({item})", _collated("{item}"), f"script_result({number}, t.rowid)")
+    # SQLite may ask about a task before it sees that the task is no match.
+    items = f"coalesce(script_result({number}, t.rowid), json_array(''))"
+    return Grouping("shown_name({item})", _by_name("{item}").order, items)
 
 
 def default_order(today: date) -> list[Key]:
@@ -177,48 +172,35 @@ def groupings(today: date) -> dict[str, Grouping]:
     priorities: list[object] = [
         f"{name.replace('none', 'normal').title()} priority" for name in PRIORITY_ORDER
     ]
-    score = f"printf('%.2f', {urgency(today)})"
+    by_score = Key(f"score_key({urgency(today)})", descending=True, calls_python=True)
     heading = f"'#' || t.heading || '|' || {_STEM} || ' > ' || t.heading"
-    tag = "coalesce({item}, '(No tags)')"
+    by_tag = _by_name("{item}").order._replace(least="t.tags = ''")
     named = {
         "status.name": TEXTS["status.name"].value,
         "id": TEXTS["id"].value,
-        "recurring": "iif(t.recurrence IS NULL, 'Not Recurring', 'Recurring')",
         "recurrence": "coalesce(t.recurrence, 'None')",
         "heading": "coalesce(nullif(t.heading, ''), '(No heading)')",
-        "backlink": f"'[[' || {_STEM} || coalesce({heading}, '') || ']]'",
     }
-    link = f"'[[' || {_STEM} || ']]'"
-    paths = {
-        "path": ("substr(n.path, 1, length(n.path) - 3)", _PATH),
-        "root": (TEXTS["root"].value, _FOLDER),
-        "folder": (TEXTS["folder"].value, _FOLDER),
-    }
+    backlink = f"'[[' || {_STEM} || coalesce({heading}, '') || ']]'"
     return {
-        **{
-            field: Grouping(name, _collated(name, _ORDERED_BY_VALUE.get(field)))
-            for field, name in named.items()
-        },
-        **{
-            field: Grouping(name, _collated(_escaped(name), column))
-            for field, (name, column) in paths.items()
-        },
-        "filename": Grouping(link, Key("n.name_order", column=_NAME_ORDER)),
+        **{field: _by_name(name, _ORDERED_BY_VALUE.get(field)) for field, name in named.items()},
+        "recurring": Grouping(
+            "iif(t.recurrence IS NULL, 'Not Recurring', 'Recurring')", Key("t.recurrence NOT NULL")
+        ),
+        "backlink": _by_name(backlink, initials="f.name"),
+        "path": _by_path("substr(n.path, 1, length(n.path) - 3)", _PATH),
+        "root": _by_path(TEXTS["root"].value, _FOLDER),
+        "folder": _by_path(TEXTS["folder"].value, _FOLDER),
+        "filename": Grouping(f"'[[' || {_STEM} || ']]'", Key("n.name_order", column=_NAME_ORDER)),
         **{field: _by_date(field) for field in _DATES},
         "status": Grouping(
             f"iif({_IS_DONE}, 'Done', 'Todo')", Key(_NOT_DONE, values=(_IS_DONE, _NOT_DONE))
         ),
         "status.type": Grouping(_case("status", list(STATUS_TYPES)), _BY_STATUS),
         "priority": Grouping(_case("priority", priorities), _BY_PRIORITY),
-        "urgency": Grouping(score, _collated(score).reversed()),
-        "tags": Grouping(
-            tag, _collated(tag)._replace(least="t.tags = ''"), items="distinct_tags(t.tags)"
-        ),
+        "urgency": Grouping(f"printf('%.2f', {urgency(today)})", by_score),
+        "tags": Grouping("{item}", by_tag, items="tag_groups(t.tags)"),
     }
-
-
-def _escaped(text: str) -> str:
-    return rf"replace(replace({text}, '\', '\\'), '_', '\_')"
 
 
 def _by_date(field: str) -> Grouping:

@@ -52,6 +52,11 @@ class Query:
     lines: list[Line] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
+    @property
+    def first_key(self) -> Key | None:
+        """What places a task's first result, unless that is the default order."""
+        return self.groups[0].first if self.groups else next(iter(self.sorts), None)
+
 
 class _Order(NamedTuple):
     """What follows `sort by` or `group by`."""

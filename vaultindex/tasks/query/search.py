@@ -1,8 +1,9 @@
 """One query on one snapshot: parse it, run its JavaScript, then its SQL."""
 
+import json
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -15,7 +16,14 @@ from vaultindex.formats.tasks.settings import TaskSettings
 from vaultindex.query.clauses import Clause
 from vaultindex.query.filters import Filter
 from vaultindex.query.runner import TimedRunner, TooSlow
-from vaultindex.tasks.query.compiler import Select, compile_matches, compile_query
+from vaultindex.tasks.query import parts
+from vaultindex.tasks.query.compiler import (
+    Select,
+    as_json_list,
+    compile_query,
+    select_in_path_order,
+    select_matches,
+)
 from vaultindex.tasks.query.filter_parser import FilterParser, Script
 from vaultindex.tasks.query.filters import among
 from vaultindex.tasks.query.functions import MATCH_SECONDS, Functions
@@ -29,6 +37,8 @@ if TYPE_CHECKING:
 _FIRST_CANDIDATES = 2000
 """How many tasks JavaScript filters are tried on first, in the hope of filling the page."""
 _LONGEST_SHORTLIST = 5000
+_ALL_FILTERS = -1
+"""In place of a script's number, for the tasks that passed every filter."""
 
 
 class Search(ExitStack):
@@ -58,6 +68,7 @@ class Search(ExitStack):
         self._runner = TimedRunner(db, TIME_LIMIT)
         self._functions = Functions(self._runner, self.parser.regexes, settings)
         self.callback(self._functions.release)
+        self.enter_context(self._naming_what_is_slow())
 
     def parse(self, source: str, as_plugin: bool = False) -> Query:
         found = statements(source, self.settings, self.file, self._placeholder)
@@ -97,29 +108,36 @@ class Search(ExitStack):
         self._define_functions(scope)
         if not self.parser.scripts:
             whole = replace(self.query, filters=[*scope, *self.query.filters])
-            self._planned = with_few_found(whole, self.rows)
+            self._planned = with_few_found(whole, self._runner)
             return compile_query(self._planned)
         matches = self._first_matches(scope, needed)
         if matches is None:
             matches = self._all_matches(scope)
-        self.query = replace(self.query, filters=[among(matches)])
+        self.query = replace(self.query, filters=self._finding(matches, scope))
+        self._planned = self.query
         self._run_sorts(matches)
         self._run_groupings(matches)
         return compile_query(self.query)
+
+    def _finding(self, matches: list[int], scope: Sequence[Filter]) -> list[Filter]:
+        """A long list of rowids would cost each statement more than the filters do."""
+        if len(matches) < parts.FEW_TASKS:
+            return [among(matches)]
+        if all(script.role != "filter" for script in self.parser.scripts):
+            return [*scope, *self.query.filters]
+        self._functions.script_results[_ALL_FILTERS] = dict.fromkeys(matches, True)
+        return [Filter(Clause(f"script_result({_ALL_FILTERS}, t.rowid) IS 1"), calls_python=True)]
 
     def page(self, select: Select, fields: Collection[str], offset: int, count: int) -> list[Any]:
         """`count` results of what `plan` gave, from `offset`, or all of them for -1."""
         count = select.page_size(offset, count)
         if count > 0 and offset + count <= _LONGEST_SHORTLIST:
-            short = shortlisted(self._planned, offset + count, self.rows)
+            short = shortlisted(self._planned, offset + count, self._runner)
             select = compile_query(short) if short else select
         return self.rows(select.page(fields, offset, count))
 
     def rows(self, statement: Clause) -> list[Any]:
-        try:
-            return self._runner.rows(statement)
-        except TooSlow:
-            raise self._too_slow() from None
+        return self._runner.rows(statement)
 
     def cheap_count(self, statement: Clause) -> int | None:
         """None if counting would take a noticeable time."""
@@ -140,6 +158,9 @@ class Search(ExitStack):
 
     def _rowids(self, statement: Clause) -> list[int]:
         return [rowid for (rowid,) in self.rows(statement)]
+
+    def _matches(self, filters: list[Filter]) -> list[int]:
+        return sorted(json.loads(self.rows(as_json_list(select_matches(filters)))[0][0]))
 
     def _first_matches(self, scope: Sequence[Filter], needed: int) -> list[int] | None:
         """Enough to fill the page, if the first tasks in the query's order have them."""
@@ -164,7 +185,10 @@ class Search(ExitStack):
         stateful = [at for at, line in enumerate(lines) if any(s.has_state for s in line.scripts)]
         split = stateful[0] if stateful else len(lines)
         plain = [line.filter for line in lines[:split] if line.filter and not line.scripts]
-        candidates = self._rowids(compile_matches([*scope, *plain], in_path_order=bool(stateful)))
+        if stateful:
+            candidates = self._rowids(select_in_path_order([*scope, *plain]))
+        else:
+            candidates = self._matches([*scope, *plain])
         scripted = [line for line in lines[:split] if line.scripts]
         return self._passing(candidates, scripted + lines[split:])
 
@@ -177,7 +201,7 @@ class Search(ExitStack):
             if line.scripts and line.filter.depth == 0:  # A function alone on its line.
                 rowids = list(filter(results[line.scripts[0].number].get, rowids))
             else:
-                passing = set(self._rowids(compile_matches([among(rowids), line.filter])))
+                passing = set(self._matches([among(rowids), line.filter]))
                 rowids = [rowid for rowid in rowids if rowid in passing]
             results.clear()
         return rowids
@@ -202,8 +226,14 @@ class Search(ExitStack):
 
     def _run(self, line: Line, script: Script, rowids: list[int]) -> None:
         with line.statement.blamed():
-            results = self._scripts.run(script, rowids)
-        self._functions.script_results[script.number] = dict(zip(rowids, results, strict=True))
+            self._functions.script_results[script.number] = self._scripts.run(script, rowids)
+
+    @contextmanager
+    def _naming_what_is_slow(self) -> Iterator[None]:
+        try:
+            yield
+        except TooSlow:
+            raise self._too_slow() from None
 
     def _too_slow(self) -> VaultError:
         limit = f"the limit of {TIME_LIMIT:g} s"

@@ -16,11 +16,15 @@ from vaultindex.javascript.engine import Questions
 from vaultindex.query.filters import Filter
 from vaultindex.tasks.display import outline, task_text
 from vaultindex.tasks.query import ordering
-from vaultindex.tasks.query.compiler import compile_matches
+from vaultindex.tasks.query.compiler import select_in_path_order
 from vaultindex.tasks.query.filters import PASSES_GLOBAL_FILTER
 from vaultindex.tasks.query.layout import Layout
 from vaultindex.tasks.query.source import NEEDS_FILE, QueryFile, plugin_properties
 
+_LINKS = """(SELECT json_group_array(json_array(
+        line, coalesce(obsidian_target, target), display, style, place = 'properties',
+        (SELECT path FROM files WHERE id = target_id AND obsidian_target IS NULL)))
+    FROM (SELECT * FROM note_links WHERE {} AND NOT embed ORDER BY position))"""
 _COLUMNS = {
     **{name: f"t.{name}" for name in ("description", "markdown", "line", "heading", "symbol")},
     **{name: f"t.{name}" for name in ("status", "priority", "tags", *DATE_BITS)},
@@ -28,13 +32,16 @@ _COLUMNS = {
     "recurrence": "coalesce(t.recurrence, '')",
     "id": "coalesce(t.task_id, '')",
     "dependsOn": "t.depends_on",
+    "links": _LINKS.format("file_id = t.file_id AND line = t.line AND place = 'body'"),
     "happens": f"nullif({ordering.date_order('happens')}, '~')",
 }
-_LINKS = """
-    SELECT line, coalesce(obsidian_target, target), display, style, place = 'properties',
-           (SELECT path FROM files WHERE id = target_id AND obsidian_target IS NULL)
-    FROM note_links WHERE file_id = ? AND place IN ('properties', 'body') AND NOT embed
-    ORDER BY position"""
+_FILE_COLUMNS = {
+    "path": "t.path",
+    "properties": "(SELECT json FROM note_frontmatter WHERE file_id = t.id)",
+    "links": _LINKS.format("file_id = t.id AND place IN ('properties', 'body')"),
+}
+_SELDOM_SHARED = ("t.description", "t.markdown")
+_EVERYTHING = "t.rowid"
 
 
 class TaskData:
@@ -53,6 +60,30 @@ class TaskData:
         self._columns = _COLUMNS | {"urgency": ordering.urgency(today)}
         self.on_many_tasks: Callable[[int], None] = lambda count: None
         """Told how many tasks `query.allTasks` has, when a script looks at them."""
+        self._asked: set[str] = set()
+        self._kept: set[str] = set()
+        """What the engine asks for only once, so that any later script may read it unseen."""
+
+    def forget_inputs(self) -> None:
+        self._asked.clear()
+
+    def inputs(self) -> set[str]:
+        """The SQL for all that scripts have read of their tasks, since `forget_inputs`."""
+        return self._asked | self._kept
+
+    def alike(self, rowids: Sequence[int]) -> list[list[int]] | None:
+        """The places in `rowids` of the tasks with equal `inputs`. None if few tasks have any."""
+        inputs = self.inputs()
+        if _EVERYTHING in inputs:
+            return None
+        if not inputs:
+            return [list(range(len(rowids)))]
+        rows = self._db.execute(
+            "SELECT json_group_array(ids.key) FROM json_each(?) AS ids"
+            f" CROSS JOIN task_lines AS t ON t.rowid = ids.value GROUP BY {', '.join(inputs)}",
+            (to_json(rowids),),
+        )
+        return sorted(json.loads(places) for (places,) in rows)
 
     def questions(self) -> Questions:
         return {
@@ -66,13 +97,15 @@ class TaskData:
         }
 
     def _all_tasks(self) -> list[int]:
-        select = compile_matches([PASSES_GLOBAL_FILTER, *self._allowed], in_path_order=True)
+        select = select_in_path_order([PASSES_GLOBAL_FILTER, *self._allowed])
         rowids = [rowid for (rowid,) in self._db.execute(*select)]
         self.on_many_tasks(len(rowids))
+        self._kept.add(_EVERYTHING)
         return rowids
 
     def _in_dependency(self, role: str) -> list[int]:
         column = {"blocked": "blocked", "blocking": "blocking"}[role]
+        self._kept.add(f"t.rowid IN (SELECT {column} FROM task_waits)")
         return [rowid for (rowid,) in self._db.execute(f"SELECT DISTINCT {column} FROM task_waits")]
 
     def _values(self, column: str, table: str, rowids: list[int]) -> list[Any]:
@@ -85,11 +118,15 @@ class TaskData:
         return [value for (value,) in rows]
 
     def _task_field(self, name: str, rowids: list[int]) -> list[Any]:
-        values = self._values(self._columns.get(name, "t.markdown"), "task_lines", rowids)
+        column = self._columns.get(name, "t.markdown")
+        self._asked.add(_EVERYTHING if column in _SELDOM_SHARED else column)
+        values = self._values(column, "task_lines", rowids)
         if name == "tags":
             return [lines.split("\n") if lines else [] for lines in values]
         if name == "dependsOn":
             return [json.loads(ids) if ids else [] for ids in values]
+        if name == "links":
+            return list(map(_links, values))
         if name in self._columns:
             return values
         return [self._from_line(name, line) for line in values]
@@ -107,13 +144,12 @@ class TaskData:
         }[name]
 
     def _file_field(self, name: str, file_ids: list[int]) -> list[Any]:
+        if name in ("tags", "items"):
+            return list(map(self._tags if name == "tags" else self._items, file_ids))
+        values = self._values(_FILE_COLUMNS[name], "files", file_ids)
         if name == "path":
-            return self._values("t.path", "files", file_ids)
-        if name == "properties":
-            frontmatter = "(SELECT json FROM note_frontmatter WHERE file_id = t.id)"
-            return list(map(plugin_properties, self._values(frontmatter, "files", file_ids)))
-        read = {"tags": self._tags, "links": self._links, "items": self._items}[name]
-        return list(map(read, file_ids))
+            return values
+        return list(map(_links if name == "links" else plugin_properties, values))
 
     def _query_file_field(self, name: str, _ids: list[int]) -> list[Any]:
         file = self._query_file
@@ -134,26 +170,25 @@ class TaskData:
         )
         return list(dict.fromkeys([*properties["tags"], *(name for (name,) in rows)]))
 
-    def _links(self, file_id: int) -> list[dict[str, object]]:
-        links: list[dict[str, object]] = []
-        for line, target, display, style, in_properties, path in self._db.execute(
-            _LINKS, (file_id,)
-        ):
-            if style == "markdown":
-                written = f"[{display or ''}]({target.replace(' ', '%20')})"
-            else:
-                written = f"[[{target}|{display}]]" if display else f"[[{target}]]"
-            links.append(
-                {
-                    "line": line,
-                    "inProperties": in_properties,
-                    "destination": target,
-                    "destinationPath": path,
-                    "displayText": display or default_display(target),
-                    "originalMarkdown": written,
-                }
-            )
-        return links
-
     def _items(self, file_id: int) -> list[dict[str, object]]:
         return [item._asdict() for item in outline(self._db, file_id)]
+
+
+def _links(rows: str) -> list[dict[str, object]]:
+    links: list[dict[str, object]] = []
+    for line, target, display, style, in_properties, path in json.loads(rows):
+        if style == "markdown":
+            written = f"[{display or ''}]({target.replace(' ', '%20')})"
+        else:
+            written = f"[[{target}|{display}]]" if display else f"[[{target}]]"
+        links.append(
+            {
+                "line": line,
+                "inProperties": in_properties,
+                "destination": target,
+                "destinationPath": path,
+                "displayText": display or default_display(target),
+                "originalMarkdown": written,
+            }
+        )
+    return links

@@ -68,7 +68,8 @@ function groupNames(script, task) {
 }
 
 entries.compile = (number, role, code) => {
-  const script = { code, result: { filter: filterResult, sort: sortKey, group: groupNames }[role] };
+  const group = (script, task) => stringify(groupNames(script, task));
+  const script = { code, result: { filter: filterResult, sort: sortKey, group }[role] };
   try {
     script.evaluate = userFunction(["task", "query"], code);
   } catch (error) {

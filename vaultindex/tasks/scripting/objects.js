@@ -190,10 +190,6 @@ class Item {
   get isRoot() { return this.parent === null; }
   get root() { return this.parent?.root ?? this; }
 
-  get outlinks() {
-    return this.file._links((link) => !link.inProperties && link.line === this.lineNumber + 1);
-  }
-
   findClosestParentTask() {
     const { parent } = this;
     return parent === null || parent.isTask ? parent : parent.findClosestParentTask();
@@ -205,6 +201,10 @@ class ListItem extends Item {
     super();
     Object.assign(this, { file, isTask: false, lineNumber: line - 1, originalMarkdown: markdown });
     Object.assign(this, { statusCharacter: symbol, description: text });
+  }
+
+  get outlinks() {
+    return this.file._links((link) => !link.inProperties && link.line === this.lineNumber + 1);
   }
 }
 
@@ -246,6 +246,7 @@ class Task extends Item {
   get onCompletion() { return this._field("onCompletion"); }
   get id() { return this._field("id"); }
   get dependsOn() { return this._field("dependsOn"); }
+  get outlinks() { return this._field("links").map((link) => new Link(link, this)); }
   get blockLink() { return this._field("blockLink"); }
 
   get descriptionWithoutTags() {
