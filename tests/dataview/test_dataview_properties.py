@@ -7,7 +7,8 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from vaultindex.dataview import batches, engine, narrowing, steps
+from vaultindex.dataview import batches, engine, flattening, items, page_narrowing, steps
+from vaultindex.dataview.conditions import Conditions
 from vaultindex.dataview.engine import Engine
 from vaultindex.errors import VaultError
 from vaultindex.views import rows
@@ -24,6 +25,15 @@ TASK_ENDS = (
     *("✅ 2026-03-20", "📅 2026-03-01⌛ 2026-03-20", "[compday:: 2026-03-20]"),
     *("[a:: 1]", "[file:: 1]", "✅ soon ✅2026-03-01", "✅ 2026-02-29", "✅ 2026-13-01"),
     *("#t/u", "#T \u212aeep", "\n  keep ⏳ 2026-03-20", "[B:: a]"),
+    *("^id", "^id\n  more", "[blockId:: 1]", "[parent:: 1]", "[[n1]]", "\n  [x](n1.md)", "a:: 2"),
+    *(
+        "#\u200bT",
+        "[**a**:: 1]",
+        "\n  ```\n  [a:: 2]\n  ```",
+        "[status:: /]",
+        "~~~ [a:: 1]",
+        "[a\n  :: 1]",
+    ),
 )
 SHORTCUTS = (
     *('contains(file.name, "1")', 'file.name = "n1"', "file.path = this.file.path", 'status = "/"'),
@@ -37,15 +47,35 @@ SHORTCUTS = (
     *("completion = date(2026-03-01)", "date(today) < scheduled", "completion > date(2026-03-01)"),
     *("completion AND completion <= date(2026-03-02)", "length(file.outlinks) = 2"),
     *('startswith(file.tags, "#z")', 'endswith(tags, "z")', 'econtains(text, "keep")'),
+    *("file = this.file", "file.link = [[n1]]", "this.file.link = file.link"),
 )
+ON_ITEMS = (
+    *("@blockId", '@blockId = "id"', "@parent", "@parent >= 0", "@lineCount > 1", "@tags", "@a"),
+    *("@outlinks", "contains(@outlinks, [[n1]])", "@path = this.file.path", "@a = 2", "!@a"),
+    *('contains(@path, "n1")', "@section = [[n1#Plan B]]", "@link = [[n2#^id]]", "@B", "@due"),
+    *('meta(@section).subpath = "Plan B"', 'icontains(meta(@header).subpath, "n b")', "!@due"),
+    *('startswith(meta(@section).subpath, "Pl")', 'typeof(@due) = "date"', "@due < date(today)"),
+    *("!@completed", "@checked", '@status = "/"', "@completion", "@scheduled > date(today)"),
+    *('contains(@text, "keep")', 'econtains(@tags, "#T")', "@children", "!@fullyCompleted"),
+    *("@a + 1 > 1", "@a = a", "@this", "@a = this.a", "lower(1)", "@file"),
+)
+HEADINGS = ("# Plan B", "## Plan: B!", "# Pla\u200bn B", "# Other", "")
 
 
 def random_note(draw):
     keys = [key for key in ("a", "B", "due", "day", "scheduled") if draw.random() < 0.6]
     lines = ["---", *(f"{key}: {draw.choice(VALUES)}" for key in keys), "---", ""]
     lines += [f"{key}:: {draw.choice(VALUES)}" for key in ("a", "b") if draw.random() < 0.3]
-    lines += [f"- [{draw.choice(' xX/')}] Do {draw.choice(TASK_ENDS)}" for _ in range(3)]
-    lines += [f"[[n{draw.randrange(32)}]]" for _ in range(2)]
+    lines.append(draw.choice(HEADINGS))
+    for indent in ("", "", "  ", "")[: draw.choice((0, 4, 4, 4))]:
+        box = draw.choice(("[ ] ", "[x] ", "[X] ", "[/] ", ""))
+        end = draw.choice(TASK_ENDS).replace("\n", f"\n{indent}")
+        lines.append(f"{indent}- {box}{draw.choice(('Do ', 'Do ', ''))}{end}")
+    lines += [
+        "",
+        *(f"[[n{draw.randrange(33)}]]" for _ in range(2)),
+        draw.choice(("", "![[a.png]]")),
+    ]
     return "\n".join(lines)
 
 
@@ -79,6 +109,7 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
     vault = make_vault({f"n{number}.md": random_note(draw) for number in range(30)})
     for name in ("n\u200b1.md", "2026-03-20.md", "x 20260320.md"):
         (vault.root / name).write_text(f"{random_note(draw)} [[n\u200b1]]", "utf-8")
+    (vault.root / "a.png").write_bytes(b"")
     for note in sorted(vault.root.glob("*.md")):
         os.utime(note, (1e9, 1.7e9 + 20_000 * draw.randrange(20)))
     queries = [
@@ -93,6 +124,18 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
         for key in ("length(file.inlinks)", "file.mtime", "file.ctime", "file.size")
         for way in ("ASC", "DESC")
     ]
+    pairs = [" AND ".join(draw.sample(ON_ITEMS, 2)) for _ in range(2000 if long else 20)]
+    for condition in (*ON_ITEMS, *pairs):
+        queries.append(f"TASK WHERE {condition.replace('@', '')} SORT due, text DESC LIMIT 30")
+        queries += [
+            f"TABLE T.text FLATTEN file.{field} AS T WHERE {condition.replace('@', 'T.')}"
+            for field in ("tasks", "lists")
+        ]
+    queries += [
+        "TABLE link FLATTEN file.outlinks AS link WHERE !link.file",
+        "TASK WHERE text SORT completed DESC, text, a + 1 LIMIT 3",
+        "TABLE T.text FLATTEN file.lists AS T SORT T.due, T.a DESC LIMIT 5",
+    ]
     evaluated = []
     results = steps.Tally.results
     monkeypatch.setattr(
@@ -102,15 +145,17 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
             self, (evaluated.append(1) or r for r in rows), evaluate
         ),
     )
-    monkeypatch.setattr(narrowing, "MOST_VALUES_PER_ROW", 100)
+    monkeypatch.setattr(page_narrowing, "MOST_VALUES_PER_ROW", 100)
     monkeypatch.setattr(engine, "BATCH_SIZE", 7)
     monkeypatch.setattr(batches, "_FEW", 5)
+    monkeypatch.setattr(rows, "_SORTED_AT_ONCE", 2)
     narrowed = vault.read(lambda db: [answer(vault, db, query) for query in queries])
     with_narrowing = len(evaluated)
-    monkeypatch.setattr(narrowing.Narrowing, "pages", lambda _, ids: ids)
-    monkeypatch.setattr(narrowing.Narrowing, "task_pages", lambda _, ids: ids)
-    monkeypatch.setattr(narrowing.Narrowing, "top_pages", lambda _, ids, steps: ids)
-    monkeypatch.setattr(narrowing.Narrowing, "tasks", lambda _: narrowing.TaskFilter("1", {}))
+    monkeypatch.setattr(engine, "Conditions", lambda compiler, *_: Conditions(compiler, [], 0))
+    monkeypatch.setattr(flattening.Flattener, "narrow", lambda *_: None)
+    monkeypatch.setattr(rows.Leaders, "may_admit", lambda *_: True)
+    monkeypatch.setattr(items, "is_indexed", lambda _: False)
+    monkeypatch.setattr(batches, "_MOST_DECODED", 0)
     monkeypatch.setattr(batches, "_FEW", 10**9)
     whole = vault.read(lambda db: [answer(vault, db, query) for query in queries])
     for query, one, other in zip(queries, narrowed, whole, strict=True):

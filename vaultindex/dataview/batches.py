@@ -21,6 +21,7 @@ _MOST_SHARED_VALUES = 1000
 _SHARE_READ = 0.05
 """Of the vault's notes. After these, a query of most notes reads the rest of a field at once."""
 _MOST_SHARED_FIELDS = 8
+_MOST_DECODED = 3000
 _LONGEST_SHARED_VALUE = 200
 
 
@@ -30,6 +31,8 @@ class Batch:
     def __init__(self, context: Context, ids: list[int]) -> None:
         self.context = context
         self.ids = ids
+        self.rows: list[InNote] = []
+        """The records that are about to be read, if that is known."""
         self.fields: dict[str, dict[int, Value]] = {}
         self._parts: dict[Callable[[Batch], Any], Any] = {}
 
@@ -38,9 +41,9 @@ class Batch:
         return load_batch(self.context.db, sql, self.ids, **parameters)
 
     def part(self, load: Callable[["Batch"], Part]) -> Part:
-        if load not in self._parts:
-            self._parts[load] = load(self)
-        part: Part = self._parts[load]
+        part: Part | None = self._parts.get(load)
+        if part is None:
+            part = self._parts[load] = load(self)
         return part
 
     def load_field(self, name: str) -> None:
@@ -65,14 +68,21 @@ class Batch:
         }
 
     def _decoded(self, file_id: int, stored: bytes) -> Value:
+        context = self.context
         if stored[0] != _JSON_START:
-            return self.context.day(stored.decode())
+            return context.day(stored.decode())
+        if stored in context.decoded:
+            return context.decoded[stored]
         if has_links(stored):
-            resolve = partial(self.context.resolve, self.part(paths)[file_id])
+            resolve = partial(context.resolve, self.part(paths)[file_id])
             return field_value(json.loads(stored), resolve)
-        return decoded(self.context, stored)
+        value = decoded(context, stored)
+        if len(context.decoded) < _MOST_DECODED and len(stored) <= _LONGEST_SHARED_VALUE:
+            context.decoded[stored] = value
+        return value
 
     def forget(self) -> None:
+        self.rows.clear()
         self.fields.clear()
         self._parts.clear()
 
@@ -107,7 +117,7 @@ def has_links(stored: bytes) -> bool:
 def decoded(context: Context, stored: bytes) -> Value:
     """A blob of page_fields that has no links."""
     if stored[0] == _JSON_START:
-        return field_value(json.loads(stored), lambda _: None)
+        return field_value(json.loads(stored.decode()), lambda _: None)
     return context.day(stored.decode())
 
 
@@ -135,11 +145,21 @@ def in_note(row: Row) -> InNote | None:
     return row if isinstance(row, InNote) else None
 
 
+def _records(row: Row) -> Iterator[InNote]:
+    """The row's own, and those that FLATTEN has named."""
+    while type(row) is Scope:
+        yield from (value for value in row.names.values() if isinstance(value, InNote))
+        row = row.base
+    if isinstance(row, InNote):
+        yield row
+
+
 def in_new_batches(context: Context, rows: Iterable[Row]) -> Iterator[Row]:
     """After a sort, neighbours come from different batches, and each would load a whole one."""
     for some in context.limits.batches(rows, BATCH_SIZE):
-        records = [record for record in map(in_note, some) if record]
+        records = [record for row in some for record in _records(row)]
         batch = Batch(context, list({record.file_id for record in records}))
+        batch.rows = records
         for record in records:
             record.batch = batch
         yield from some

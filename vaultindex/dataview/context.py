@@ -40,6 +40,8 @@ class Context:
         """For how many notes each field has been read."""
         self.shared_fields: dict[str, dict[int, Any] | None] = {}
         """Those that are read for the whole vault; None for one that does not suit that."""
+        self.decoded: dict[bytes, Any] = {}
+        """Values of fields, by how they are stored."""
         self.pages: dict[str, Any] = {}
         """Those that were reached through a link, by path."""
         self.pattern = lru_cache(64)(partial(Pattern, limits=limits))

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice, takewhile
+from functools import partial
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from vaultindex.calls.call import remark
@@ -13,13 +14,15 @@ from vaultindex.calls.paging import Window
 from vaultindex.calls.shortening import item_size, leading
 from vaultindex.dataview import syntax
 from vaultindex.dataview.batches import BATCH_SIZE, Batch, in_note
+from vaultindex.dataview.conditions import Conditions
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.csv_rows import CsvRow, csv_rows
 from vaultindex.dataview.evaluator import THIS, Compiler
 from vaultindex.dataview.expression_parser import parse_expression
 from vaultindex.dataview.failure import Failure
-from vaultindex.dataview.items import SELECT_ITEMS
-from vaultindex.dataview.narrowing import Narrowing, TaskFilter
+from vaultindex.dataview.item_narrowing import ItemNarrowing
+from vaultindex.dataview.items import IS_TASK, item_rows
+from vaultindex.dataview.page_narrowing import among, narrowed_pages
 from vaultindex.dataview.pages import Page, Task
 from vaultindex.dataview.query_parser import parse_query
 from vaultindex.dataview.showing import Converter, as_text
@@ -33,6 +36,7 @@ from vaultindex.vault import Vault
 from vaultindex.views.limits import Limits, too_deep
 from vaultindex.views.rows import rows_to_keep
 
+_SMALLEST_TASK_ROW = len('{"key":1,"rows":[]}')
 _FILE_LINK = syntax.Index(syntax.Variable("file"), syntax.Constant("link"))
 
 
@@ -89,7 +93,7 @@ class _Run:
         query, pipeline = self.query, self.pipeline
         answer: dict[str, Any] = {"type": query.kind}
         # A failing column drops its row, so only for tasks is it known how many rows fill a page.
-        keep = rows_to_keep(window) if query.kind == "task" else None
+        keep = rows_to_keep(window, _SMALLEST_TASK_ROW) if query.kind == "task" else None
         rows = pipeline.run(self._source_rows(), query.steps, keep)
         if query.kind == "task":
             answer["rows"] = task_page(rows, pipeline.group_names, window, self.converter)
@@ -130,17 +134,16 @@ class _Run:
     def _source_rows(self) -> Iterator[Row]:
         ids = self.sources.ids(self.query.source)
         first_steps = takewhile(lambda step: isinstance(step, syntax.Where), self.query.steps)
-        filters = [step for step in first_steps if isinstance(step, syntax.Where)]
-        narrowing = Narrowing(self.compiler, filters, len(ids))
+        filters = [step.condition for step in first_steps if isinstance(step, syntax.Where)]
+        conditions = Conditions(self.compiler, filters, len(ids))
         if self.query.kind == "task":
-            wanted = narrowing.tasks()
-            candidates = narrowing.task_pages(ids)
-            yield from self._tasks(candidates, wanted)
-            others = self._other_tasks(ids, candidates, wanted)
+            narrowing = ItemNarrowing(conditions, "task")
+            yield from self._narrowed_tasks(ids, narrowing)
+            others = self._tasks(ids, partial(self._refused_tasks, narrowing))
         else:
             candidates = ids
             if not self.sources.csv_paths:
-                candidates = narrowing.top_pages(narrowing.pages(ids), self.query.steps)
+                candidates = narrowed_pages(conditions, ids, self.query.steps)
             self.context.source_size = len(candidates)
             yield from self._pages(candidates)
             others = self._pages(_without(ids, candidates))
@@ -163,27 +166,26 @@ class _Run:
                     yield Page(batch, file_id)
             batch.forget()
 
-    def _other_tasks(self, ids: list[int], pages: list[int], wanted: TaskFilter) -> Iterator[Row]:
-        yield from self._tasks(list(_without(ids, pages)), TaskFilter("1", {}))
-        yield from self._tasks(pages, TaskFilter(f"NOT ({wanted.condition})", wanted.parameters))
+    def _narrowed_tasks(self, ids: list[int], narrowing: ItemNarrowing) -> Iterator[Row]:
+        ids = among(ids, narrowing.notes)
+        if (rows := narrowing.rows_by_index()) is None:
+            return self._tasks(ids, narrowing.rows)
+        found = _by_file(rows)
+        return self._tasks(among(ids, found), lambda some: chain(*map(found.__getitem__, some)))
 
-    def _tasks(self, ids: list[int], wanted: TaskFilter) -> Iterator[Row]:
-        context = self.context
-        select = f"{SELECT_ITEMS} AND symbol NOT NULL AND {wanted.condition}"
-        found = None
-        if wanted.select:
-            found = _by_file(context.db.execute(wanted.select, wanted.parameters))
-            ids = [file_id for file_id in ids if file_id in found]
-        for some in context.limits.batches(ids, BATCH_SIZE):
-            batch = Batch(context, some)
-            by_file = found or _by_file(batch.select(select, **wanted.parameters))
-            batch.ids = [file_id for file_id in some if file_id in by_file]
-            for file_id in batch.ids:
-                rows = by_file[file_id]
-                context.limits.spend(len(rows))
-                rows.sort()
-                for _, line, symbol, due in rows:
-                    yield Task(batch, file_id, line, symbol, due)
+    def _refused_tasks(self, narrowing: ItemNarrowing, ids: list[int]) -> Iterator[Any]:
+        passed = set(narrowing.rows(ids))
+        return (row for row in item_rows(self.context, ids, IS_TASK) if row not in passed)
+
+    def _tasks(
+        self, ids: list[int], rows_in: Callable[[list[int]], Iterable[Any]]
+    ) -> Iterator[Row]:
+        for some in self.context.limits.batches(ids, BATCH_SIZE):
+            by_file = _by_file(rows_in(some))
+            batch = Batch(self.context, among(some, by_file))
+            tasks = [Task(batch, *row) for file_id in batch.ids for row in by_file[file_id]]
+            batch.rows += tasks
+            yield from tasks
             batch.forget()
 
 

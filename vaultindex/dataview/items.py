@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any
 
+from vaultindex.calls.call import to_json
 from vaultindex.dataview.batches import Batch, InNote
+from vaultindex.dataview.context import Context
 from vaultindex.dataview.field_values import inline_value
 from vaultindex.dataview.note_links import outlinks
 from vaultindex.dataview.values import Link, Value
@@ -16,6 +18,8 @@ from vaultindex.formats.dataview.inline_fields import EMOJI_DATES, item_fields
 from vaultindex.formats.dataview.literals import TAG, is_day
 from vaultindex.formats.dataview.names import heading_in_link
 from vaultindex.index.rows.fields import DUE_KEYS
+from vaultindex.query.clauses import Clause, is_among, joined
+from vaultindex.text.folding import fold_case
 from vaultindex.text.js_values import trim, utf16_length
 from vaultindex.views.rows import IN_BATCH
 
@@ -34,13 +38,7 @@ BY_SYMBOL: dict[str, Callable[[str], Value]] = {
     "checked": lambda symbol: symbol != " ",
     "completed": lambda symbol: symbol in "xX",
 }
-_BodyRow = tuple[int, int, int | None, int, str]
-
-
-class Body(NamedTuple):
-    parent_line: int | None
-    list_line: int
-    markdown: str
+_LONGEST_INDEXED_KEY = 100
 
 
 class Item(InNote):
@@ -78,10 +76,19 @@ class Item(InNote):
                 # After a digit it may touch another date, and then it does not count.
                 if not markdown[found.start() - 1].isdigit() and is_day(found[1]):
                     return self.batch.context.day(found[1])
-        elif self.file_id not in self.batch.part(_notes_with_fields):
+        elif not self._may_have(name):
             return self.inherited(name)
         fields = self.fields()
         return fields[name] if name in fields else self.inherited(name)
+
+    def _may_have(self, name: str) -> bool:
+        known = self.batch.part(_notes_by_field)
+        if name not in known:
+            ids = self.batch.ids
+            if is_indexed(name):
+                ids = notes_with_field(self.batch.context, name, is_among("file_id", ids))
+            known[name] = set(ids)
+        return self.file_id in known[name] and "::" in self.markdown
 
     def inherited(self, name: str) -> Value:
         return None
@@ -92,16 +99,16 @@ class Item(InNote):
         return dict.fromkeys([*_IMPLICIT, *present, *self.fields(), *of_task])
 
     @property
-    def body(self) -> Body:
-        return Body(*self._body_row()[2:])
+    def key(self) -> int:
+        """As _KEY."""
+        return self.file_id << 32 | self.line
 
     @property
     def markdown(self) -> str:
-        return self._body_row()[-1]
-
-    def _body_row(self) -> _BodyRow:
-        bodies = self.batch.part(_plain_bodies if self.symbol is None else _task_bodies)
-        return bodies[self.file_id, self.line]
+        key, batch = self.key, self.batch
+        if found := batch.part(_markdown_of_rows).get(key):
+            return found
+        return batch.part(_plain_markdown if self.symbol is None else _task_markdown)[key]
 
     @property
     def text(self) -> str:
@@ -110,7 +117,7 @@ class Item(InNote):
 
     @property
     def children(self) -> list["Item"]:
-        return self.batch.part(_children).get((self.file_id, self.line), [])
+        return self.batch.part(_children).get(self.key, [])
 
     def with_descendants(self) -> Iterator["Item"]:
         waiting: list[Item] = [self]
@@ -120,7 +127,7 @@ class Item(InNote):
             waiting += item.children
 
     def fields(self) -> dict[str, Value]:
-        known, key = self.batch.part(_read_fields), (self.file_id, self.line)
+        known, key = self.batch.part(_read_fields), self.key
         if key not in known:
             known[key] = self._parse_fields()
         return known[key]
@@ -185,11 +192,13 @@ def _position(item: Item) -> dict[str, Value]:
 
 
 def _list_line(item: Item) -> int:
-    return -1 if item.markdown.lstrip().startswith(">") else item.body.list_line - 1
+    is_quoted = item.markdown.lstrip().startswith(">")
+    return -1 if is_quoted else item.batch.part(_list_lines)[item.key] - 1
 
 
 def _parent(item: Item) -> int | None:
-    return item.body.parent_line and item.body.parent_line - 1
+    line = item.batch.part(_parent_lines).get(item.key)
+    return line and line - 1
 
 
 # Dataview counts lines from 0.
@@ -216,9 +225,11 @@ _IMPLICIT: dict[str, Callable[[Item], Value]] = {
 }
 _IF_PRESENT: dict[str, Callable[[Item], Value]] = {"parent": _parent, "blockId": _block_id}
 
-SELECT_ITEMS = f"SELECT file_id, line, symbol, due FROM list_items AS item WHERE file_id {IN_BATCH}"
-MARKDOWN = """coalesce(item.markdown, (
-    SELECT markdown FROM task_lines WHERE file_id = item.file_id AND line = item.line))"""
+_ITEMS = "list_items AS item LEFT JOIN task_lines AS task USING (file_id, line)"
+_KEY = "file_id << 32 | line"
+MARKDOWN = "coalesce(item.markdown, task.markdown)"
+IS_TASK = Clause("item.symbol NOT NULL")
+SELECT_ITEMS = f"SELECT file_id, line, item.symbol, item.due FROM {_ITEMS}"
 
 
 def is_implicit(name: str) -> bool:
@@ -226,45 +237,82 @@ def is_implicit(name: str) -> bool:
     return name in (*_IMPLICIT, *_IF_PRESENT, *BY_SYMBOL, "fullyCompleted")
 
 
-def list_items(batch: Batch) -> defaultdict[int, list[Item]]:
+def is_indexed(name: str) -> bool:
+    """Whether `notes_with_field` can look it up."""
+    return name.isprintable() and 0 < len(name.strip("*_~` ")) == len(name) < _LONGEST_INDEXED_KEY
+
+
+def notes_with_field(context: Context, name: str, where: Clause) -> list[int]:
+    """Those in which an item may have it as `name:: value`. `where` is on `file_id`."""
+    keys = is_among("key_folded", map(fold_case, TASK_DATES.get(name, [name])))
+    # note_fields leaves out what is in a block of code, which a task of one line cannot hold.
+    rows = context.db.execute(
+        f"""SELECT file_id FROM note_fields WHERE {where.sql} AND on_task AND {keys.sql}
+            UNION
+            SELECT file_id FROM list_items WHERE {where.sql} AND instr(markdown, '::')
+            AND (symbol NOT NULL OR instr(markdown, ?))""",
+        [*where.parameters, *keys.parameters, *where.parameters, name.split()[0]],
+    )
+    return [file_id for (file_id,) in rows]
+
+
+def item_rows(context: Context, ids: list[int], test: Clause) -> list[Any]:
+    """The arguments of each Item in those notes for which `test` holds, in each note's order."""
+    where, parameters = joined("AND", [is_among("file_id", ids), test])
+    rows = context.db.execute(f"{SELECT_ITEMS} WHERE {where}", parameters).fetchall()
+    context.limits.spend(len(ids) + len(rows))
+    rows.sort()
+    return rows
+
+
+def _items_by_note(test: Clause, batch: Batch) -> dict[int, list[Item]]:
     found = defaultdict(list)
-    for row in batch.select(f"{SELECT_ITEMS} ORDER BY file_id, line"):
+    for row in item_rows(batch.context, batch.ids, test):
         found[row[0]].append(Item(batch, *row))
     return found
 
 
-def _bodies(condition: str, batch: Batch) -> dict[tuple[int, int], _BodyRow]:
-    rows = batch.select(
-        f"""SELECT file_id, line, parent_line, list_line, {MARKDOWN}
-            FROM list_items AS item WHERE file_id {IN_BATCH} AND {condition}"""
-    )
-    return {row[:2]: row for row in rows}
+list_items = partial(_items_by_note, Clause("1"))
+tasks = partial(_items_by_note, IS_TASK)
 
 
-_task_bodies = partial(_bodies, "symbol NOT NULL")
-_plain_bodies = partial(_bodies, "symbol IS NULL")
+def _column(column: str, condition: str, batch: Batch) -> dict[int, Any]:
+    """By the items' keys."""
+    select = f"SELECT {_KEY}, {column} FROM {_ITEMS} WHERE file_id {IN_BATCH} AND {condition}"
+    return dict(batch.select(select))
 
 
-def _notes_with_fields(batch: Batch) -> set[int]:
-    """In the others, emoji dates are the only fields that an item can have."""
-    rows = batch.select(
-        f"""SELECT file_id FROM list_items WHERE file_id {IN_BATCH} AND instr(markdown, '::')
-            UNION
-            SELECT file_id FROM task_lines WHERE file_id {IN_BATCH} AND instr(markdown, '::')"""
-    )
-    return {file_id for (file_id,) in rows}
+_Texts = Callable[[Batch], dict[int, str]]
+_Lines = Callable[[Batch], dict[int, int]]
+_task_markdown: _Texts = partial(_column, MARKDOWN, IS_TASK.sql)
+_plain_markdown: _Texts = partial(_column, "item.markdown", "item.symbol IS NULL")
+_list_lines: _Lines = partial(_column, "item.list_line", "1")
+_parent_lines: _Lines = partial(_column, "item.parent_line", "item.parent_line NOT NULL")
 
 
-def _children(batch: Batch) -> dict[tuple[int, int], list[Item]]:
-    found: dict[tuple[int, int], list[Item]] = {}
-    for file_id, items in batch.part(list_items).items():
-        for item in items:
-            if parent := item.body.parent_line:
-                found.setdefault((file_id, parent), []).append(item)
+def _markdown_of_rows(batch: Batch) -> dict[int, str]:
+    """After narrowing or a sort, they are few among their notes' items."""
+    keys = [row.key for row in batch.rows if isinstance(row, Item)]
+    select = f"""SELECT value, {MARKDOWN} FROM json_each(:keys) CROSS JOIN {_ITEMS}
+                 WHERE file_id = value >> 32 AND line = value & 0xffffffff"""
+    return dict(batch.select(select, keys=to_json(keys)))
+
+
+def _notes_by_field(_: Batch) -> dict[str, set[int]]:
+    return {}
+
+
+def _children(batch: Batch) -> dict[int, list[Item]]:
+    """By the parent's key."""
+    found: dict[int, list[Item]] = {}
+    parent_lines = batch.part(_parent_lines)
+    for row in item_rows(batch.context, batch.ids, Clause("item.parent_line NOT NULL")):
+        child = Item(batch, *row)
+        found.setdefault(child.file_id << 32 | parent_lines[child.key], []).append(child)
     return found
 
 
-def _read_fields(_: Batch) -> dict[tuple[int, int], dict[str, Value]]:
+def _read_fields(_: Batch) -> dict[int, dict[str, Value]]:
     return {}
 
 

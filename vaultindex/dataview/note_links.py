@@ -23,18 +23,29 @@ class Outlink(NamedTuple):
     written: Link
     target_path: str | None
 
+    @property
+    def resolved(self) -> Link:
+        return self.written.resolved_to(self.target_path)
 
-def outlinks(batch: Batch) -> defaultdict[int, list[Outlink]]:
+
+def outlinks(batch: Batch, condition: str = "1") -> defaultdict[int, list[Outlink]]:
     found = defaultdict(list)
     for file_id, line, target, display, embed, path in batch.select(
         f"""SELECT file_id, line, coalesce(obsidian_target, target), display, embed,
                    (SELECT path FROM files WHERE id = target_id AND obsidian_target IS NULL)
-            FROM note_links WHERE file_id {IN_BATCH} AND {KNOWN_TO_OBSIDIAN}
+            FROM note_links WHERE file_id {IN_BATCH} AND {KNOWN_TO_OBSIDIAN} AND ({condition})
             ORDER BY {IN_OBSIDIANS_ORDER}"""
     ):
         shown = display.strip() if display else default_display(target)
         found[file_id].append(Outlink(line, Link.to(target, shown, bool(embed)), path))
     return found
+
+
+def links_to_no_note(batch: Batch) -> dict[int, list[Link]]:
+    """Those of `file.outlinks` that are broken, or lead to another kind of file."""
+    leads_to_note = "SELECT 1 FROM files WHERE id = target_id AND is_note"
+    found = outlinks(batch, f"obsidian_target NOT NULL OR NOT EXISTS ({leads_to_note})")
+    return {file_id: [link.resolved for link in links] for file_id, links in found.items()}
 
 
 def inlinks(batch: Batch) -> defaultdict[int, list[Link]]:

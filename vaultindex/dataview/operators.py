@@ -13,7 +13,7 @@ from vaultindex.dataview.durations import Duration
 from vaultindex.dataview.failure import Failure
 from vaultindex.dataview.pages import linked_page
 from vaultindex.dataview.showing import as_text
-from vaultindex.dataview.values import Value, entries, is_truthy, type_name
+from vaultindex.dataview.values import Record, Value, entries, is_truthy, type_name
 from vaultindex.text.js_values import (
     ARITHMETIC,
     divide,
@@ -136,9 +136,9 @@ OPERATORS: dict[str, Operator] = {
 
 
 def field_of(context: Context, value: Value, name: str) -> Value:
-    kind = type_name(value)
-    if kind == "object":
+    if isinstance(value, (Record, dict)):
         return value.get(name)
+    kind = type_name(value)
     if kind == "link":
         page = linked_page(context, value)
         return page and page.get(name)

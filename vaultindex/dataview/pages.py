@@ -8,7 +8,7 @@ from vaultindex.dataview import note_links
 from vaultindex.dataview.batches import Batch, InNote
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.dates import Date, date_in_name, parse_date
-from vaultindex.dataview.items import Item, list_items
+from vaultindex.dataview.items import Item, list_items, tasks
 from vaultindex.dataview.values import Link, Value, file_title
 from vaultindex.formats.dataview.page import page_aliases
 from vaultindex.index.lookup import file_row
@@ -129,25 +129,20 @@ def _frontmatter(file: File) -> dict[str, Any]:
     return frontmatter
 
 
-def _items(file: File) -> list[Item]:
-    return file.batch.part(list_items).get(file.file_id, [])
-
-
 FILE_FIELDS: dict[str, Callable[[File], Value]] = {
     "path": lambda file: file.path,
     "folder": lambda file: file.path.rpartition("/")[0],
     "name": lambda file: file_title(file.path),
     "link": lambda file: Link(file.path, True),
     "outlinks": lambda file: [
-        link.written.resolved_to(link.target_path)
-        for link in file.batch.part(note_links.outlinks)[file.file_id]
+        link.resolved for link in file.batch.part(note_links.outlinks)[file.file_id]
     ],
     "inlinks": lambda file: file.batch.part(note_links.inlinks)[file.file_id],
     "etags": _tags,
     "tags": lambda file: with_parent_tags(_tags(file)),
     "aliases": lambda file: page_aliases(_frontmatter(file)),
-    "lists": _items,
-    "tasks": lambda file: [item for item in _items(file) if item.symbol is not None],
+    "lists": lambda file: file.batch.part(list_items).get(file.file_id, []),
+    "tasks": lambda file: file.batch.part(tasks).get(file.file_id, []),
     "ctime": lambda file: _time(file, _CREATED),
     "cday": lambda file: _time(file, _CREATED).without_time(),
     "mtime": lambda file: _time(file, _MODIFIED),

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.dates import Date
 from vaultindex.dataview.durations import DAY_MS
+from vaultindex.dataview.expression_parser import parse_expression
+from vaultindex.dataview.pages import File
 from vaultindex.dataview.syntax import Call, Chain, Constant, Expression, Index, Variable
 from vaultindex.dataview.values import Link, Value
 from vaultindex.formats.dataview.inline_fields import EMOJI_SIGNS
@@ -20,6 +22,8 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 _IN_TEXT = dict.fromkeys(("startswith", "endswith", "econtains"), "contains")
 """Not in a list, of which `startswith` makes another list."""
 _TASK_SIGNS = "🔁🔺⏫🔼🔽⏬" + "".join(EMOJI_SIGNS.values())
+_UNUSUAL = f"[^ -~{_TASK_SIGNS}]"
+_HEADINGS = [parse_expression(f"meta({name}).subpath") for name in ("section", "header")]
 _LOWERS_TO_ASCII = "GLOB '*[\u0130\u212a]*'"
 _DAY_IN_NAME = "name GLOB '*[0-9][0-9][0-9][0-9]-[0-9][0-9]*' OR name GLOB '*" + "[0-9]" * 8 + "*'"
 
@@ -49,6 +53,10 @@ def files_for(context: Context, condition: Expression, known: Known) -> Clause |
         return None
     subject, test, value = parts
     field = file_field(subject)
+    if subject == Variable("file") and test == "=" and isinstance(value, File):
+        field, value = "path", value.path
+    if field == "link" and test == "=" and isinstance(value, Link):
+        field, value = "path", context.whole_path(value)
     if field in ("name", "path", "folder"):
         return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
     if field in ("tags", "etags") and isinstance(value, str) and value.lstrip("#"):
@@ -64,11 +72,27 @@ def files_for(context: Context, condition: Expression, known: Known) -> Clause |
     return None
 
 
-def task_text_for(condition: Expression, markdown: str, known: Known) -> Clause | None:
-    """A test of a task's `markdown`."""
+def notes_of_items_for(context: Context, condition: Expression, known: Known) -> Clause | None:
+    """As `files_for`, for a condition on where an item is."""
+    match _as_test(condition, known):
+        case (Variable("path"), test, value):
+            return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
+        case (Variable("link" | "section" | "header"), "=", Link() as link):
+            return _selected("id FROM files", _mentioning("path", "=", context.whole_path(link)))
+        case (subject, test, str(heading)) if subject in _HEADINGS and heading.split():
+            # A link has spaces in place of a heading's punctuation.
+            found = _mentioning("text", _IN_TEXT.get(test, test), max(heading.split(), key=len))
+            return _selected("file_id AS id FROM note_headings", found)
+    return None
+
+
+def item_text_for(condition: Expression, markdown: str, known: Known) -> Clause | None:
+    """A test of an item's `markdown`."""
     match _as_test(condition, known):
         case (Variable("text"), test, value):
             return _mentioning(markdown, _IN_TEXT.get(test, test), value)
+        case (Variable("tags"), "econtains", str(tag)) if tag.isascii() and tag.isprintable():
+            return Clause(f"instr({markdown}, ?) OR {markdown} GLOB '*#*{_UNUSUAL}*'", [tag])
         case (Variable("tags"), test, value):
             return _mentioning(markdown, test, value)
     return None
@@ -116,9 +140,11 @@ def _mentioning(column: str, test: str, value: Value) -> Clause | None:
 
 def _is_unusual(column: str) -> str:
     """Text beyond printable ASCII, a task's signs aside, may equal one spelt otherwise."""
-    if column == "path":  # Several times sooner: JSON escapes control characters, but for 127.
-        return "length(CAST(json_quote(path) AS BLOB)) > length(path) + 2 OR instr(path, char(127))"
-    return f"{column} GLOB '*[^ -~{_TASK_SIGNS}]*'"
+    if column in ("path", "text"):  # They have few signs, and this is several times sooner.
+        # JSON escapes control characters, but for 127.
+        is_longer = f"length(CAST(json_quote({column}) AS BLOB)) > length({column}) + 2"
+        return f"{is_longer} OR instr({column}, char(127))"
+    return f"{column} GLOB '*{_UNUSUAL}*'"
 
 
 def _linking_to(path: str) -> Clause | None:

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
-from typing import TypeVar
+from itertools import islice, pairwise
+from typing import NamedTuple, TypeVar
 
 from vaultindex.calls.call import remark
 from vaultindex.dataview import syntax
@@ -12,10 +12,11 @@ from vaultindex.dataview.batches import in_new_batches, in_note
 from vaultindex.dataview.comparing import group_key, order_key
 from vaultindex.dataview.evaluator import Compiler
 from vaultindex.dataview.failure import Failure
+from vaultindex.dataview.flattening import Flattener
 from vaultindex.dataview.values import Row, Scope, Value, is_truthy, type_name
 from vaultindex.errors import VaultError
 from vaultindex.text.js_values import from_utf16, to_integer
-from vaultindex.views.rows import group_rows, sort_rows
+from vaultindex.views.rows import Leaders, group_rows
 
 Result = TypeVar("Result")
 
@@ -63,6 +64,11 @@ class Tally:
             )
 
 
+class _Filter(NamedTuple):
+    condition: syntax.Expression
+    tally: Tally
+
+
 class Pipeline:
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
@@ -79,10 +85,15 @@ class Pipeline:
 
     def run(self, rows: Iterable[Row], steps: list[syntax.Step], keep: int | None) -> Iterable[Row]:
         """`keep` is how many rows the caller will read at most."""
-        for step, following in zip(steps, [*steps[1:], None], strict=False):
+        filters = {
+            position: _Filter(step.condition, self.tally("WHERE"))
+            for position, step in enumerate(steps)
+            if isinstance(step, syntax.Where)
+        }
+        for position, (step, following) in enumerate(pairwise([*steps, None])):
             match step:
-                case syntax.Where(condition):
-                    rows = self._where(rows, condition, self.tally("WHERE"))
+                case syntax.Where():
+                    rows = self._where(rows, *filters[position])
                 case syntax.Sort():
                     needed = keep if following is None else None
                     if isinstance(following, syntax.Limit) and self._count(following) >= 0:
@@ -91,7 +102,7 @@ class Pipeline:
                 case syntax.Limit():
                     rows = _limit(rows, self._count(step))
                 case syntax.Flatten(column):
-                    rows = self._flatten(rows, column)
+                    rows = self._flatten(rows, column, filters.get(position + 1))
                     if self.id_names[-1:] == [column.name]:
                         self.id_names.pop()
                 case syntax.GroupBy(column):
@@ -124,31 +135,38 @@ class Pipeline:
                 yield row
 
     def _sort(self, rows: Iterable[Row], step: syntax.Sort, keep: int | None) -> Iterator[Row]:
-        context, keys = self.context, list(map(self.compiler.compile, step.keys))
-        results = self.tally("SORT").results
-        keyed: Iterable[tuple[Value, ...]]
-        if len(keys) == 1:
-            only = keys[0]
-            keyed = results(rows, lambda row: order_key(context, only(row)))
-        else:
-            several = results(rows, lambda row: [order_key(context, key(row)) for key in keys])
-            keyed = ((*values, row) for values, row in several)
-        yield from in_new_batches(context, sort_rows(keyed, step.descending, context.limits, keep))
+        context = self.context
+        first, *others = map(self.compiler.compile, step.keys)
+        leaders = Leaders(step.descending, context.limits, keep)
 
-    def _flatten(self, rows: Iterable[Row], column: syntax.Column) -> Iterator[Row]:
-        limits, made = self.context.limits, 0
-        if isinstance(column.expression, syntax.Index) and "." in column.name:
-            remark(f"FLATTEN {column.name} repeats each row and leaves that list whole. Add AS.")
-        evaluate = self.compiler.compile(column.expression)
-        for value, row in self.tally("FLATTEN").results(rows, evaluate):
-            items = value if isinstance(value, list) else [value]
-            if not items:
-                remark("FLATTEN dropped the rows whose list is empty, as it does in Dataview.")
+        def keys_of(row: Row) -> tuple[Value, ...] | None:
+            key = order_key(context, first(row))
+            if not leaders.may_admit(key):
+                return None
+            return key, *[order_key(context, other(row)) for other in others], row
+
+        for entry, _ in self.tally("SORT").results(rows, keys_of):
+            if entry:
+                leaders.add(entry)
+        yield from in_new_batches(context, leaders.rows())
+
+    def _flatten(
+        self, rows: Iterable[Row], column: syntax.Column, following: _Filter | None
+    ) -> Iterator[Row]:
+        limits, name, made = self.context.limits, column.name, 0
+        if isinstance(column.expression, syntax.Index) and "." in name:
+            remark(f"FLATTEN {name} repeats each row and leaves that list whole. Add AS.")
+        flattener = Flattener(self.compiler, column)
+        for items, row in self.tally("FLATTEN").results(rows, flattener.items):
             made += len(items)
             limits.check_rows(made, "FLATTEN")
             for item in items:
                 limits.spend()
-                yield Scope(row, {column.name: item})
+                yield Scope(row, {name: item})
+            # Not before: whether it fails on every row depends on the items that it refuses too.
+            if following and following.tally.has_succeeded:
+                flattener.narrow(following.condition)
+                following = None
 
     def _group(self, rows: Iterable[Row], column: syntax.Column) -> Iterator[Row]:
         context = self.context

@@ -96,6 +96,34 @@ def names_read(expression: Expression) -> set[str]:
     return names
 
 
+def inside_of(name: str, expression: Expression) -> Expression | None:
+    """With `field` for each `name.field`. None if it reads the row in any other way."""
+
+    def inside(part: Expression) -> Expression:
+        match part:
+            case Index(Variable(owner), Constant(str(field))) if owner == name:
+                if field not in (WHOLE_ROW, "this"):
+                    return Variable(field)
+            case Constant() | Variable("this"):
+                return part
+            case Not(operand):
+                return Not(inside(operand))
+            case Chain(first, rest):
+                return Chain(inside(first), [(sign, inside(each)) for sign, each in rest])
+            case ListOf(items):
+                return ListOf(list(map(inside, items)))
+            case Call(Variable() as function, arguments):
+                return Call(function, list(map(inside, arguments)))
+            case Index(container, index):
+                return Index(inside(container), inside(index))
+        raise LookupError
+
+    try:
+        return inside(expression)
+    except LookupError:
+        return None
+
+
 @dataclass(frozen=True)
 class Origin:
     """One of the things that FROM combines."""

@@ -1,7 +1,9 @@
 """Pieces of SQL with their parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from vaultindex.calls.call import to_json
 
 _LETTERS = 4
 _LETTERS_FIRST = "[a-zA-Z ]" * _LETTERS + "*"
@@ -32,6 +34,11 @@ def joined_if_known(word: str, clauses: Sequence[Clause | None]) -> Clause | Non
     """None if any of them is, or if there are none."""
     known = [clause for clause in clauses if clause]
     return joined(word, known) if known and len(known) == len(clauses) else None
+
+
+def is_among(column: str, values: Iterable[object]) -> Clause:
+    """With one parameter, however many the values are."""
+    return Clause(f"{column} IN (SELECT value FROM json_each(?))", [to_json(list(values))])
 
 
 def first_letters(text: str) -> str:
