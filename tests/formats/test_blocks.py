@@ -10,12 +10,12 @@ def test_list_items():
         "1) [ ]\n\n> * a<b>\n>   + in\n\n%%\n- hidden\n%%\n\n-\u00a0[x]\u00a0pasted"
     )
     assert note.list_items == [
-        ListItem(4, 2, 8, None, 4, "-", None, "é\nmore ^x", "x"),
-        ListItem(6, 3, 8, 4, 4, "-", "/", "sub\n\nlater", None),
-        ListItem(10, 1, 10, None, 10, "1)", " ", "", None),
-        ListItem(12, 1, 13, None, 12, "*", None, "a<b>", None),
-        ListItem(13, 1, 13, 12, 12, "+", None, "in", None),
-        ListItem(19, 1, 19, None, 19, "-", "x", "pasted", None),
+        ListItem(4, 2, 8, None, 4, None, "é\nmore ^x"),
+        ListItem(6, 3, 8, 4, 4, "/", "sub\n\nlater"),
+        ListItem(10, 1, 10, None, 10, " ", ""),
+        ListItem(12, 1, 13, None, 12, None, "a<b>"),
+        ListItem(13, 1, 13, 12, 12, None, "in"),
+        ListItem(19, 1, 19, None, 19, "x", "pasted"),
     ]
 
 
@@ -55,7 +55,7 @@ def test_inline_queries_and_the_lines_of_tags():
         InlineQuery(4, 2, 4, 12, "= this.a"),
         InlineQuery(5, 0, 6, 5, "$=dv .b"),
     ]
-    assert note.body_tags == [(4, "a", 17), (6, "b", 6), (6, "a", 9)]
+    assert note.place_body_tags() == [(4, "a", 17), (6, "b", 6), (6, "a", 9)]
     assert note.tags == ["p", "a", "b"]
 
 

@@ -96,7 +96,7 @@ class _TagRenamer(Renamer):
     def in_note(self, note: Note) -> Iterator[Replacement]:
         yield from in_frontmatter(note, self._in_scalar, self._in_broken_frontmatter)
         positions = Positions(note.text)
-        for line, name, column in note.body_tags:
+        for line, name, column in note.place_body_tags():
             if length := self.covered(name):
                 start = positions.offset(line, column + 1)
                 yield Replacement(start, start + length, self._new)

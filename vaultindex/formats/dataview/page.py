@@ -93,7 +93,7 @@ def day_field(sources: dict[str, list[Source]]) -> str | None:
 
 def page_tags(note: Note, frontmatter: dict[str, Any]) -> list[str]:
     """Without `#`, and once in each spelling: the body's, then those of `tags` and `tag`."""
-    tags = [tag.name for tag in note.body_tags]
+    tags = note.body_tags.copy()
     for key, value in frontmatter.items():
         if key.lower() in ("tags", "tag"):
             tags += (tag.removeprefix("#") for tag in _split(value, _TAG_SEPARATOR))

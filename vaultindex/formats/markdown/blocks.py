@@ -15,7 +15,7 @@ ItemLines = dict[int, tuple[int, int]]
 
 _NEWLINE = ord("\n")
 _NOT_INDENT = re.compile(rb"[^\s>]")
-_MARKER = re.compile(r"[\s>]*+([-*+]|[0-9]++[.)])\s*+")
+_MARKER = re.compile(r"[\s>]*+(?:[-*+]|[0-9]++[.)])\s*+")
 _BLOCK_ID = re.compile(rb"\^(?<![^\s\]]\^)([A-Za-z0-9-]++)[ \t]*+(?=\n|\Z)")
 # Each task stores its heading, and any paragraph above a "---" is one.
 _HEADING_KEPT = 1000
@@ -39,39 +39,35 @@ def checkboxes(body: Body, first_line: int, headings: list[Heading]) -> Iterator
         yield Checkbox(line, found[0][1:].decode(), parent, heading)
 
 
-def list_items(
-    body: Body, first_line: int, checkboxes: list[Checkbox], block_ids: list[BlockId]
-) -> list[ListItem]:
+def list_items(body: Body, first_line: int, checkboxes: list[Checkbox]) -> list[ListItem]:
     item_lines = _item_lines(body, first_line)
     boxes = {box.line: box for box in checkboxes}
     starts = sorted(item_lines.keys() | boxes.keys())
     if not starts:
         return []
     lines = [""] * first_line + body.data.decode().split("\n")  # Indexed by line number.
-    ids = {block.line: block.id for block in block_ids if block.id_line <= block.last_line}
     items: list[ListItem] = []
     around: list[ListItem] = []
     for line, next_start in pairwise([*starts, len(lines)]):
         box = boxes.get(line)
-        opening = _MARKER.match(lines[line])
+        checkbox = box and CHECKBOX.match(box.text)
+        opening = checkbox or _MARKER.match(lines[line])
         if not opening:
             continue
         while around and around[-1].last_line < line:
             around.pop()
         last, list_line = item_lines.get(line) or (line, around[0].list_line if around else line)
-        symbol, text_start = None, opening.end()
-        parent = around[-1].line if around else None
-        if box and (found := CHECKBOX.match(box.text)):
-            symbol, text_start, parent = found[1], found.end(), box.parent
-        text, count = lines[line][text_start:].strip(), 1
+        if box and checkbox:
+            symbol, parent = checkbox[1], box.parent
+        else:
+            symbol, parent = None, around[-1].line if around else None
+        text, count = lines[line][opening.end() :].strip(), 1
         if last > line:
             last = _last_with_text(lines, line, last)
             own_last = _last_with_text(lines, line, min(last, next_start - 1))
             text = "\n".join([text, *map(str.strip, lines[line + 1 : own_last + 1])])
             count = own_last - line + 1
-        item = ListItem(
-            line, count, last, parent, list_line, opening[1], symbol, text, ids.get(line)
-        )
+        item = ListItem(line, count, last, parent, list_line, symbol, text)
         items.append(item)
         if last > line:
             around.append(item)

@@ -70,13 +70,10 @@ class ListItem(NamedTuple):
     """The line of the item that it is in."""
     list_line: int
     """Where the outermost list, or the quote around it, starts."""
-    marker: str
-    """`-`, `*`, `+`, `1.` or `1)`."""
     symbol: str | None
     """What is in its checkbox, if it has one."""
     text: str
     """Its own lines, each stripped, without the marker and checkbox but with the block id."""
-    block_id: str | None
 
 
 class CodeBlock(NamedTuple):
@@ -161,7 +158,7 @@ class Note:
     """Those that Obsidian knows of. `references.note_references` finds the others too."""
     html: list[Html] = field(default_factory=list)
     checkboxes: list[Checkbox] = field(default_factory=list)
-    body_tags: list[Tag] = field(default_factory=list)
+    body_tags: list[str] = field(default_factory=list)
     """Every use of a tag below the frontmatter, in order."""
     code_blocks: list[CodeBlock] = field(default_factory=list)
     """Like block ids, inline queries and embeds, without those in `%%` comments."""
@@ -169,6 +166,7 @@ class Note:
     inline_queries: list[InlineQuery] = field(default_factory=list)
     embeds: list[Embed] = field(default_factory=list)
     find_list_items: Callable[[], list[ListItem]] = field(default=list, compare=False, repr=False)
+    place_body_tags: Callable[[], list[Tag]] = field(default=list, compare=False, repr=False)
 
     @cached_property
     def list_items(self) -> list[ListItem]:

@@ -13,12 +13,9 @@ from vaultindex.formats.markdown.spans import Cursor, Spans
 def read_body(note: Note, text: str) -> None:
     """Add to `note` what its body, `text`, holds."""
     body, first_line = Body(text), note.body_line
-    if body.tags:
-        cursor = Cursor(body.data, first_line)
-        note.body_tags = [
-            Tag(cursor.line(start), name, cursor.column(start)) for start, name in body.tags
-        ]
-        note.tags += [name for _, name in body.tags]
+    note.body_tags = [name for _, name in body.tags]
+    note.tags += note.body_tags
+    note.place_body_tags = partial(_tags, body, first_line)
     note.headings += _headings(body.data, body.headings, body.comments, first_line)
     if body.headings_in_html:
         note.headings_in_html += _headings(
@@ -42,7 +39,12 @@ def read_body(note: Note, text: str) -> None:
         note.embeds += map(Embed._make, _shown(body, body.embeds, first_line))
     if "^" in text:
         note.block_ids += block_ids(body, first_line)
-    note.find_list_items = partial(list_items, body, first_line, note.checkboxes, note.block_ids)
+    note.find_list_items = partial(list_items, body, first_line, note.checkboxes)
+
+
+def _tags(body: Body, first_line: int) -> list[Tag]:
+    cursor = Cursor(body.data, first_line)
+    return [Tag(cursor.line(start), name, cursor.column(start)) for start, name in body.tags]
 
 
 def _links(body: Body, first_line: int) -> Iterator[Link]:

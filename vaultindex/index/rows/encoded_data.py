@@ -36,7 +36,7 @@ def without_encoded_data(text: str) -> str:
         text = _EXCALIDRAW_BANNER.sub("", text)
     if "data:" in text:
         text = _DATA_URI.sub(lambda uri: "…" + "\n" * uri[0].count("\n"), text)
-    return _without_long_runs(text) if len(text) >= _SHORTEST_RUN else text
+    return _without_long_runs(text) if _may_have_long_run(text) else text
 
 
 def _without_drawings(text: str) -> str:
@@ -48,6 +48,12 @@ def _without_drawings(text: str) -> str:
         kept += [text[done : fence.start()], "\n" * text.count("\n", fence.start(), stop)]
         done = stop
     return "".join([*kept, text[done:]])
+
+
+def _may_have_long_run(text: str) -> bool:
+    """It would cover one of these stretches, which then has no space."""
+    step = _SHORTEST_RUN // 2
+    return any(text.find(" ", at, at + step) < 0 for at in range(0, len(text) - step + 1, step))
 
 
 def _without_long_runs(text: str) -> str:

@@ -71,9 +71,8 @@ def full_text_rows(
 ) -> dict[str, list[tuple[object, ...]]]:
     title = "\n".join(filter(None, dict.fromkeys(titles)))
     written = without_encoded_data(content)
-    text = normalized(written)
-    changed = _changed_lines(written, text)
-    body, indexed_title = _with_gaps(text), spaced(title)
+    body, changed = _spaced_lines(written)
+    indexed_title = spaced(title)
     variants = [spaced(_variants(f"{indexed_title}\n{body}"))]
     variants += _arabic_as_written([title, *changed.values()])
     variants += map(spaced, other_spellings)
@@ -88,6 +87,22 @@ def full_text_rows(
 def spaced(text: str) -> str:
     """The text as the tokenizer must see it. Removing each GAP gives the normalized text."""
     return _with_gaps(normalized(text))
+
+
+def _spaced_lines(written: str) -> tuple[str, dict[int, str]]:
+    """As `spaced`, and by number the lines that cannot be told from their indexed form."""
+    if written.isascii() and "\0" not in written:
+        return written, {}
+    # In most notes only a few lines have anything but ASCII, such as a task's emoji.
+    lines = written.split("\n")
+    places = [at for at, line in enumerate(lines) if not line.isascii() or "\0" in line]
+    indexed = spaced("\n".join([lines[at] for at in places])).split("\n")
+    changed = {}
+    for at, line in zip(places, indexed, strict=True):
+        if line.replace(GAP, "") != lines[at]:
+            changed[at + 1] = lines[at]
+        lines[at] = line
+    return "\n".join(lines), changed
 
 
 def normalized(text: str) -> str:
@@ -123,14 +138,6 @@ def _with_gaps(text: str) -> str:
     if text.isascii() or not _OWN_TOKENS.search(text.encode().translate(None, _ASCII).decode()):
         return text
     return _OWN_TOKENS.sub(lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
-
-
-def _changed_lines(written: str, text: str) -> dict[int, str]:
-    """By number, the lines that cannot be told from their indexed form."""
-    if written == text and GAP not in text:
-        return {}
-    pairs = enumerate(zip(written.split("\n"), text.split("\n"), strict=True), 1)
-    return {number: line for number, (line, indexed) in pairs if line != indexed or GAP in line}
 
 
 def _arabic_as_written(lines: list[str]) -> list[str]:
