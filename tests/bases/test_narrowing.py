@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from tests.bases.running import paths, run
-from vaultindex.bases import engine
+from vaultindex.bases import alike, engine, ordering
 from vaultindex.bases.files import EVERY_FILE
 from vaultindex.bases.settled import settled
 
@@ -29,6 +29,7 @@ SUBJECTS = [
 SETTLED = [
     *('file.inFolder("Sub/")', 'file.inFolder("")', 'file.hasTag("#WORK")', 'file.hasTag("#")'),
     *("file.links.isEmpty()", "file.backlinks.isEmpty()", '(file.ext != "md")'),
+    *("(file.mtime > this.file.mtime)", '(file.mtime <= now() - "1d")', "(file.ctime < today())"),
 ]
 METHODS = ["contains", "contains", "containsAny", "containsAll", "startsWith", "endsWith"]
 BODIES = ["", "[[Hub]] #work/a", "[[Done]] [[#Top]]", "![[pic.PNG]] #Émile", "[x](A%20%26%20B.md)"]
@@ -87,7 +88,7 @@ def test_narrowing_never_changes_an_answer(vault, monkeypatch, long):
         monkeypatch.setattr(engine, "settled", settled)
         found = paths(vault, filters, file=this)
         monkeypatch.setattr(engine, "narrowed", lambda *_: EVERY_FILE)
-        monkeypatch.setattr(engine, "settled", lambda whole: (EVERY_FILE, whole))
+        monkeypatch.setattr(engine, "settled", lambda whole, _: (EVERY_FILE, whole))
         assert found == paths(vault, filters, file=this), filters
         useful += bool(found) and clauses[-1] != EVERY_FILE
     assert useful > 20
@@ -118,3 +119,40 @@ def test_a_limited_view_of_the_first_by_name_time_size_or_links_loses_no_row(
             whole = run(vault, base)[0]["rows"]
         for view["limit"] in (1, 3, 8, 39):
             assert run(vault, base)[0]["rows"] == whole[: view["limit"]]
+
+
+def test_evaluating_once_for_files_that_are_alike_changes_no_answer(vault, monkeypatch, long):
+    random = Random(4)
+    odd = ["a: .nan\nb: 1e999", 'a: "x\\0y"\nA: 2', "a: 1\nb: 1.0", "a: true\nb:", "é: 1", "É: 2"]
+    for number, lines in enumerate([*odd, 'a: "[[#Top]]"', 'a: "[[Hub]]"', "A: Done"] * 2):
+        note = vault.root / ["", "Sub"][number % 2] / f"twin {number}.md"
+        note.write_text(f"---\n{lines}\n---\n", "utf-8")
+    formulas = {"both": "[a, note.B].join(file.folder)", "linked": 'link("Hub")', "next": "b + 1"}
+    formulas |= {"chained": "formula.next", "failing": "a.year", "own": 'a.linksTo("#Top")'}
+    properties = ["a", "A", "b", "é", "tags", "file.folder", *(f"formula.{n}" for n in formulas)]
+
+    def random_sort():
+        return {"property": random.choice(properties), "direction": random.choice(["ASC", "DESC"])}
+
+    def random_base():
+        view = {
+            "filters": random.choice([None, random_filter(random)]),
+            "sort": [random_sort() for _ in range(random.randrange(3))],
+            "groupBy": random.choice([None, random_sort()]),
+            "summaries": random.choice([{}, {random.choice(properties): "all"}]),
+            "limit": random.choice([None, None, 7]),
+        }
+        return {"formulas": formulas, "summaries": {"all": "values"}, "views": [view]}
+
+    def answers():
+        return [run(vault, base, file="Hub.md")[0] for base in bases]
+
+    bases = [random_base() for _ in range(3000 if long else 60)]
+    vault.watch("test")
+    monkeypatch.setattr(ordering, "_SORTED_AT_ONCE", 3)
+    quick = answers()
+    monkeypatch.setattr(ordering, "_SORTED_AT_ONCE", 1000)
+    monkeypatch.setattr(alike, "_inputs", lambda *_: None)
+    for base, one, other in zip(bases, quick, answers(), strict=True):
+        assert one == other, base
+    assert sum(len(answer["rows"]) > 1 for answer in quick) > len(bases) / 2

@@ -168,8 +168,11 @@ def test_keeping_only_the_top_rows_is_a_stable_sort(monkeypatch):
     entries = [(draw.randrange(40), number) for number in range(3000)]
     for descending in (False, True):
         expected = sorted(entries, key=lambda entry: entry[0], reverse=descending)[:100]
-        top = rows.sort_rows(entries, [descending], rows.Limits(), keep=100)
-        assert top == [number for _, number in expected]
+        leaders = rows.Leaders([descending], rows.Limits(), keep=100)
+        for entry in entries:
+            if leaders.may_admit(entry[0]):
+                leaders.add(entry)
+        assert leaders.rows() == [number for _, number in expected]
 
 
 def test_any_text_gets_an_answer_or_a_clear_error(open_vault, long):

@@ -3,14 +3,16 @@
 import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from vaultindex.bases.alike import results
 from vaultindex.bases.conversions import identity, is_empty, is_truthy, to_plain
 from vaultindex.bases.evaluator import Compiler, Expression
-from vaultindex.bases.files import File, Files, Preload, among
+from vaultindex.bases.files import File, Files, among
 from vaultindex.bases.narrowing import has_coarse_key, leading, narrowed, property_key, within_reach
-from vaultindex.bases.ordering import Key, first_ids, sort_key
+from vaultindex.bases.ordering import BY_NAME, Key, Ranked, first_ids, sort_key
 from vaultindex.bases.settled import settled
 from vaultindex.bases.summaries import find_summary
 from vaultindex.bases.values import EvaluationError, Link, Value
@@ -24,6 +26,8 @@ from vaultindex.query.clauses import Clause, joined
 from vaultindex.views.limits import Limits, too_deep
 from vaultindex.views.rows import rows_to_keep
 
+_LEFT_OUT = object()
+_SMALLEST_ROW = len('["a"],')
 _MOST_REMARKS = 5
 _MOST_GROUPS = 100
 """With more than these, only the groups on the page are summarised."""
@@ -99,8 +103,8 @@ def run_base(
 class _Group(NamedTuple):
     value: Value
     ids: list[int]
-    columns: list[list[Value]]
-    """The values of each summarised property."""
+    rows: list[list[Value]]
+    """Each file's values of the summarised properties."""
 
 
 class _Run:
@@ -112,26 +116,27 @@ class _Run:
         self.errors: dict[tuple[str, str], str] = {}
         """By what failed and why: the first file that it failed on."""
         self.keys = [
-            Key(sort_key(self._value(property), descending), descending, self._preload(property))
+            Key(sort_key(self._value(property), descending), descending, property.node())
             for property, descending in view.sort
         ]
-        self.sorted_first = self._preload(*(sort.property for sort in view.sort[:1]))
-        self.settled, self.unsettled = settled(view.filter)
+        self.keys.append(BY_NAME)
+        self.settled, self.unsettled = settled(view.filter, self.compiler)
         self.total = 0
 
     def on(self, window: Window) -> BaseResult:
-        view, keep = self.view, rows_to_keep(window)
+        view, keep = self.view, rows_to_keep(window, _SMALLEST_ROW)
         groups: list[_Group] = []
+        group_of: dict[int, _Group] = {}
         if view.group_by or view.summaries:
             groups = self._groups()
-            ids, group_of = self._first_in_groups(groups, keep)
+            ids = self._first_in_groups(groups, keep, group_of)
         else:
             keep = min(filter(None, (keep, view.limit)), default=None)
-            ids, group_of = self._first_matches(keep), {}
+            ids = self._first_matches(keep)
             self.total = min(self.total, view.limit or self.total)
-        page = self._page(ids[window.offset :], group_of, window)
+        page = self._page(islice(ids, window.offset, None), group_of, window)
         if len(groups) > _MOST_GROUPS:
-            on_page = (group_of[file_id] for file_id in ids[window.offset :][: len(page)])
+            on_page = islice(group_of.values(), window.offset, window.offset + len(page))
             listed = list({id(group): group for group in on_page}.values())
         else:
             listed = groups
@@ -163,24 +168,24 @@ class _Run:
                 'A base sees only frontmatter, and a name with "-" is written note["due-date"].'
             )
 
-    def _first_matches(self, keep: int | None) -> list[int]:
+    def _first_matches(self, keep: int | None) -> Iterator[int]:
         """It also counts them all."""
-        files = self.files
         if keep is None or not has_coarse_key(self.view.sort):
-            rows = self._counted(self._matching(self.sorted_first))
-            return first_ids(files, rows, self.keys, keep)
+            rows = self._counted(self._matching([self.keys[0].node], self.keys[0].of))
+            return first_ids(self.compiler, rows, self.keys, keep)
         matches = self.settled
         if self.unsettled.filters:
-            matches = among(row.id for row in self._matching(Preload()))
-        self.total = files.count(matches)
+            matches = among(file_id for file_id, _ in self._matching([], lambda row: None))
+        self.total = self.files.count(matches)
         return self._first_of(matches, keep)
 
-    def _first_of(self, matches: Clause, keep: int | None) -> list[int]:
+    def _first_of(self, matches: Clause, keep: int | None) -> Iterator[int]:
         if keep and has_coarse_key(self.view.sort):
             matches = leading(matches, self.view.sort, keep, self.files)
-        return first_ids(self.files, self.files.scan(matches, self.sorted_first), self.keys, keep)
+        rows = results(self.compiler, matches, [self.keys[0].node], self.keys[0].of)
+        return first_ids(self.compiler, rows, self.keys, keep)
 
-    def _counted(self, rows: Iterable[File]) -> Iterator[File]:
+    def _counted(self, rows: Iterable[Ranked]) -> Iterator[Ranked]:
         for row in rows:
             self.total += 1
             yield row
@@ -189,53 +194,58 @@ class _Run:
         """In order. A view that is not grouped has one, unless it has no rows."""
         view = self.view
         grouping = [view.group_by.property] if view.group_by else []
-        preload = self._preload(*grouping, *view.summaries)
-        if view.limit:  # Obsidian applies it before it groups.
-            ids = first_ids(self.files, self._matching(self.sorted_first), self.keys, view.limit)
-            rows = self.files.with_ids(ids, preload)
-        else:
-            rows = self._matching(preload)
         group_value = self._value(*grouping) if grouping else lambda row: None
-        summarised = list(enumerate(map(self._value, view.summaries)))
+        summarised = list(map(self._value, view.summaries))
         groups: dict[Hashable, _Group] = {}
-        for row in rows:
+
+        def placed(row: File) -> tuple[_Group, list[Value]]:
             value = group_value(row)
-            if type(value) is not str or not value:
-                value = None if is_empty(value) else _without_labels(value)
-            group = groups.get(name := identity(value))
-            if group is None:
-                group = groups[name] = _Group(value, [], [[] for _ in summarised])
-            group.ids.append(row.id)
-            for position, expression in summarised:
-                group.columns[position].append(expression(row))
+            value = None if is_empty(value) else _without_labels(value)
+            if (name := identity(value)) not in groups:
+                groups[name] = _Group(value, [], [])
+            return groups[name], [expression(row) for expression in summarised]
+
+        nodes = [property.node() for property in (*grouping, *view.summaries)]
+        if view.limit:  # Obsidian applies it before it groups.
+            files = self.files.with_ids(
+                self._first_matches(view.limit), self.compiler.preload(*nodes)
+            )
+            rows: Iterable[tuple[int, Any]] = ((file.id, placed(file)) for file in files)
+        else:
+            rows = self._matching(nodes, placed)
+        for file_id, (group, values) in rows:
+            group.ids.append(file_id)
+            if summarised:
+                group.rows.append(values)
         self.total = sum(len(group.ids) for group in groups.values())
         descending = bool(view.group_by and view.group_by.descending)
         key = sort_key(attrgetter("value"), descending)
         return sorted(groups.values(), key=key, reverse=descending)
 
     def _first_in_groups(
-        self, groups: list[_Group], keep: int | None
-    ) -> tuple[list[int], dict[int, _Group]]:
-        """The first rows' ids, and the group of each. Later groups are never sorted."""
-        group_of: dict[int, _Group] = {}
+        self, groups: list[_Group], keep: int | None, group_of: dict[int, _Group]
+    ) -> Iterator[int]:
+        """It adds each id to `group_of`. A group is sorted only when the page reaches it."""
         for group in groups:
             wanted = None if keep is None else keep - len(group_of)
             if wanted == 0:
                 break
             ids = self._first_of(among(group.ids), wanted) if len(group.ids) > 1 else group.ids
-            group_of |= dict.fromkeys(ids, group)
-        return list(group_of), group_of
+            for file_id in ids:
+                group_of[file_id] = group
+                yield file_id
 
-    def _page(self, ids: list[int], group_of: dict[int, _Group], window: Window) -> list[list[Any]]:
+    def _page(
+        self, ids: Iterable[int], group_of: dict[int, _Group], window: Window
+    ) -> list[list[Any]]:
         cells = [self._cell(property) for property in self.view.order]
         if self.view.group_by:
             cells.append(lambda row: to_plain(group_of[row.id].value))
-        files = self.files.with_ids(ids, self._preload(*self.view.order))
+        files = self.files.with_ids(
+            ids, self.compiler.preload(*map(Property.node, self.view.order))
+        )
         rows = ([file.path, *(cell(file) for cell in cells)] for file in files)
         return window.page(rows, lambda: self.total)
-
-    def _preload(self, *properties: Property) -> Preload:
-        return self.compiler.preload(*(property.node() for property in properties))
 
     def _note_error(self, what: str, error: EvaluationError, row: File) -> None:
         if len(self.errors) < _MOST_REMARKS:
@@ -264,17 +274,24 @@ class _Run:
         expression = self.compiler.compile(property.node())
         return self._guarded(".".join(property), lambda row: to_plain(expression(row)), _error_cell)
 
-    def _matching(self, preload: Preload) -> Iterator[File]:
-        """With a limit, it may leave out files that cannot be among the first."""
-        view, files, rest = self.view, self.files, self.unsettled
-        preload = preload.plus(self.compiler.preload(*_statements(rest)))
+    def _matching(
+        self, nodes: list[Node], evaluate: Callable[[File], Any]
+    ) -> Iterator[tuple[int, Any]]:
+        """As `results`. With a limit, it may leave out files that cannot be among the first."""
+        view, rest = self.view, self.unsettled
         what = "As in Obsidian, a file is left out if a filter fails on it"
         test = self._guarded(what, self._test(rest), lambda _: False)
         where = joined("AND", [self.settled, narrowed(rest, self.compiler)])
         if view.limit and view.sort:
             where = within_reach(where, view.sort[0], view.limit, test, self.compiler)
-        candidates = files.scan(where, preload)
-        return filter(test, candidates) if rest.filters else candidates
+        if not rest.filters:
+            return results(self.compiler, where, nodes, evaluate)
+
+        def if_it_passes(row: File) -> Any:
+            return evaluate(row) if test(row) else _LEFT_OUT
+
+        rows = results(self.compiler, where, [*nodes, *_statements(rest)], if_it_passes)
+        return (row for row in rows if row[1] is not _LEFT_OUT)
 
     def _test(self, filter: Filter) -> Callable[[File], bool]:
         if isinstance(filter, Statement):
@@ -302,19 +319,19 @@ class _Run:
         return labels
 
     def _summaries(self, groups: list[_Group]) -> dict[str, Any]:
-        results: dict[str, Any] = {}
+        summaries: dict[str, Any] = {}
         row = self.compiler.this or self.files.any_file()
         named = zip(self._summary_labels(), self.view.summaries.values(), strict=True)
         for position, (label, name) in enumerate(named):
-            values = [value for group in groups for value in group.columns[position]]
+            values = [each[position] for group in groups for each in group.rows]
             try:
                 summary = find_summary(name, self.base.summaries, self.compiler)
                 value = row and to_plain(summary(values, row))
             except EvaluationError as error:
                 remark(f"The summary of {label}: {error}")
                 value = _error_cell(str(error))
-            results[label] = value
-        return results
+            summaries[label] = value
+        return summaries
 
     def _group_json(self, group: _Group) -> dict[str, Any]:
         summaries = self._summaries([group])

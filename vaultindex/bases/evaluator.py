@@ -37,7 +37,7 @@ MAX_FORMULA_DEPTH = 32
 BACKLINK_COUNT = parse("file.backlinks.length")
 """It is counted without making the list."""
 
-_FUNCTIONS_OF_THE_ROW = ("link", "file", "random")
+FUNCTIONS_OF_THE_ROW = ("link", "file", "random")
 _find_method: Callable[[type, str], Function | None] = cache(find_method)
 
 
@@ -241,7 +241,7 @@ def is_constant(node: Node) -> bool:
         match part:
             case Name(name) if name != "this":
                 return False
-            case Call(None, name) if name.lower() in _FUNCTIONS_OF_THE_ROW:
+            case Call(None, name) if name.lower() in FUNCTIONS_OF_THE_ROW:
                 return False
     return True
 

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from vaultindex.bases.times import Date, moment_at, parse_date
 from vaultindex.bases.values import Link, Origin, Tag, Value, property_value
-from vaultindex.calls.call import to_json
 from vaultindex.formats.markdown.links import default_display
 from vaultindex.index.rows.links import LinkResolver
-from vaultindex.query.clauses import Clause, at_or_under
+from vaultindex.query.clauses import Clause, at_or_under, is_among
 from vaultindex.text.folding import fold_case
 from vaultindex.views.limits import Limits
 
@@ -30,7 +29,11 @@ _FIXED_TYPES = {"tags": "tags", "aliases": "aliases", "cssclasses": "multitext"}
 _MOST_REMEMBERED = 2000
 _MANY_BACKLINKS = 10
 
-_read_json = json.JSONDecoder(parse_int=float).raw_decode
+read_json = json.JSONDecoder(parse_int=float).raw_decode
+
+
+Row = tuple[Any, ...]
+"""What a File is made from. It starts with the id and the folder, and ends with the frontmatter."""
 
 
 class Preload(NamedTuple):
@@ -39,14 +42,9 @@ class Preload(NamedTuple):
     properties: bool = False
     backlink_count: bool = False
 
-    def plus(self, other: "Preload") -> "Preload":
-        return Preload(
-            self.properties or other.properties, self.backlink_count or other.backlink_count
-        )
-
 
 def among(ids: Iterable[int]) -> Clause:
-    return Clause("id IN (SELECT value FROM json_each(?))", [to_json(list(ids))])
+    return is_among("id", ids)
 
 
 class Files:
@@ -67,17 +65,22 @@ class Files:
 
     def scan(self, where: Clause, preload: Preload) -> Iterator["File"]:
         count_backlinks = preload.backlink_count and not self.backlink_counts
-        rows = self.db.execute(
-            f"""SELECT id, folder, name, size, modified, created,
-                       {_FRONTMATTER if preload.properties else "NULL"},
-                       {_BACKLINK_COUNT if count_backlinks else "NULL"}
-                FROM files WHERE {where.sql}""",
-            where.parameters,
-        )
-        while batch := rows.fetchmany(100):
-            self.limits.check()
+        frontmatter = Clause(_FRONTMATTER if preload.properties else "NULL")
+        for batch in self.rows(where, frontmatter, count_backlinks):
             for row in batch:
                 yield File(self, row)
+
+    def rows(
+        self, where: Clause, frontmatter: Clause, count_backlinks: bool = False
+    ) -> Iterator[list[Row]]:
+        """A few at a time."""
+        rows = self.db.execute(
+            f"""SELECT id, folder, name, size, modified, created,
+                       {_BACKLINK_COUNT if count_backlinks else "NULL"}, {frontmatter.sql}
+                FROM files WHERE {where.sql}""",
+            [*frontmatter.parameters, *where.parameters],
+        )
+        return self.limits.batches(rows, 100)
 
     def count(self, where: Clause) -> int:
         select = f"SELECT count(*) FROM files WHERE {where.sql}"
@@ -128,7 +131,7 @@ class File:
         *("_json", "_backlink_count", "_stored", "_links"),
     )
 
-    def __init__(self, files: Files, row: tuple[Any, ...]) -> None:
+    def __init__(self, files: Files, row: Row, stored: dict[str, Any] | None = None) -> None:
         self.files = files
         self.id: int
         self.folder: str
@@ -140,12 +143,12 @@ class File:
             self.size,
             self.modified,
             self.created,
-            self._json,
             self._backlink_count,
+            self._json,
         ) = row
         self.formulas: dict[str, Value] = {}
         """The results so far."""
-        self._stored: dict[str, Any] | None = None
+        self._stored = stored
         self._links: list[tuple[Link, bool]] | None = None
 
     @property
@@ -174,7 +177,7 @@ class File:
 
     def stored_properties(self) -> dict[str, Any]:
         if self._stored is None:
-            self._stored = _read_json(self._json or self._column(_FRONTMATTER))[0]
+            self._stored = read_json(self._json or self._column(_FRONTMATTER))[0]
         return self._stored
 
     def get(self, name: str) -> Value:

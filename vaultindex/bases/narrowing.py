@@ -87,6 +87,24 @@ def within_reach(
     return where
 
 
+def exact_time_test(subject: Node, sign: str, other: Node, compiler: Compiler) -> Clause | None:
+    """For `file.mtime > date` and the like, unless a file's time is too near the date to tell."""
+    column = _TIMES.get(_file_field(subject) or "")
+    row = compiler.this or compiler.files.any_file()
+    if not (column and row and is_constant(other)):
+        return None
+    try:
+        date = compiler.compile(other)(row)
+    except EvaluationError:
+        return None
+    if not isinstance(date, Date):
+        return None
+    may_hold, may_not = (_time_compared(column, each, date) for each in (sign, _MIRRORED[sign]))
+    if compiler.files.count(joined("AND", [may_hold, may_not])):
+        return None
+    return Clause(f"coalesce({may_hold.sql}, 0)", may_hold.parameters)
+
+
 def has_coarse_key(sorts: Sequence[Sort]) -> bool:
     return _first_sort(sorts)[0] in _COARSE_KEYS
 

@@ -1,27 +1,35 @@
 """Find a view's first rows, without holding or fully sorting the rest."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from vaultindex.bases.conversions import is_empty, ordering_key
-from vaultindex.bases.files import File, Files, Preload
+from vaultindex.bases.evaluator import Compiler
+from vaultindex.bases.files import File
 from vaultindex.bases.values import Value
+from vaultindex.formats.bases.syntax import Node, parse
 from vaultindex.text import collation
-from vaultindex.views.rows import sort_rows
+from vaultindex.views.rows import Leaders
 
 _HELD_AT_ONCE = 1000
+_SORTED_AT_ONCE = 100
 _LAST = {False: (9, 0), True: (-1, 0)}
+
+Ranked = tuple[int, Any]
+"""A file's id, and its first key."""
 
 
 class Key(NamedTuple):
     of: Callable[[File], Any]
     descending: bool
-    preload: Preload
+    node: Node
 
 
-_BY_NAME = Key(lambda row: (collation.sort_key(row.shown_name), row.path), False, Preload())
+BY_NAME = Key(lambda row: (collation.sort_key(row.shown_name), row.path), False, parse("file.name"))
+"""Every view's last key."""
 
 
 def sort_key(expression: Callable[[Any], Value], descending: bool) -> Callable[[Any], Any]:
@@ -38,44 +46,55 @@ def sort_key(expression: Callable[[Any], Value], descending: bool) -> Callable[[
 
 
 def first_ids(
-    files: Files, rows: Iterable[File], keys: Sequence[Key], keep: int | None
-) -> list[int]:
-    """The ids of the first `keep` rows in order. Rows that tie on all keys go by name."""
-    keys = [*keys, _BY_NAME]
-    pairs: Iterable[tuple[Any, File]]
-    if keep is not None and len(keys) > 1:
-        # Only rows that the first key leaves in the running need the others.
-        preload = reduce(Preload.plus, (key.preload for key in keys[1:]))
-        leaders = _leaders(rows, keys[0], keep)
-        ids = (file_id for _, file_id in leaders)
-        pairs = zip(map(itemgetter(0), leaders), files.with_ids(ids, preload), strict=True)
-    else:
-        pairs = ((keys[0].of(row), row) for row in rows)
-    others = [key.of for key in keys[1:]]
-    keyed = ((first, *[key(row) for key in others], row.id) for first, row in pairs)
-    return sort_rows(keyed, [key.descending for key in keys], files.limits, keep)
+    compiler: Compiler, rows: Iterable[Ranked], keys: Sequence[Key], keep: int | None
+) -> Iterator[int]:
+    """Those of the first `keep` rows, in order. It goes through all of `rows` at once."""
+    leaders = _with_best_keys(rows, keys[0].descending, keep)
+    compiler.files.limits.check_rows(len(leaders), "Sorting")
+    if len(keys) == 1:
+        return islice(map(itemgetter(0), leaders), keep)
+    return islice(_with_ties_sorted(compiler, leaders, keys, keep), keep)
 
 
-def _leaders(rows: Iterable[File], key: Key, keep: int) -> list[tuple[Any, int]]:
-    """The key and id of the first `keep` rows, and of all that tie with the last of them."""
-    held: list[tuple[Any, int]] = []
-    of, descending = key.of, key.descending
+def _with_best_keys(rows: Iterable[Ranked], descending: bool, keep: int | None) -> list[Ranked]:
+    """In order: the first `keep` rows, and all that tie with the last of them."""
+    if keep is None:
+        return sorted(rows, key=itemgetter(1), reverse=descending)
+    held: list[Ranked] = []
     worst, room = None, 2 * keep + _HELD_AT_ONCE
 
     def prune() -> Any:
-        held.sort(key=itemgetter(0), reverse=descending)
-        last = held[min(keep, len(held)) - 1][0]
-        while held[-1][0] != last:
+        held.sort(key=itemgetter(1), reverse=descending)
+        last = held[min(keep, len(held)) - 1][1]
+        while held[-1][1] != last:
             held.pop()
         return last
 
     for row in rows:
-        value = of(row)
-        if worst is None or (value >= worst if descending else value <= worst):
-            held.append((value, row.id))
+        if worst is None or (row[1] >= worst if descending else row[1] <= worst):
+            held.append(row)
             if len(held) > room:
                 worst = prune()
                 room = max(room, 2 * len(held))
     if held:
         prune()
     return held
+
+
+def _with_ties_sorted(
+    compiler: Compiler, rows: list[Ranked], keys: Sequence[Key], keep: int | None
+) -> Iterator[int]:
+    """Only the rows that the page reaches need their later keys."""
+    files, others = compiler.files, keys[1:]
+    preload = compiler.preload(*(key.node for key in others))
+    start = 0
+    while start < len(rows):
+        end = start + _SORTED_AT_ONCE
+        while end < len(rows) and rows[end][1] == rows[end - 1][1]:
+            end += 1
+        first_keys = dict(rows[start:end])
+        leaders = Leaders([key.descending for key in keys], files.limits, keep)
+        for file in files.with_ids(first_keys, preload):
+            leaders.add((first_keys[file.id], *[key.of(file) for key in others], file.id))
+        yield from leaders.rows()
+        start = end

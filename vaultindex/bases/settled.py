@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from vaultindex.bases.evaluator import Compiler
 from vaultindex.bases.files import EVERY_FILE, HAS_BACKLINK, HAS_LINK
+from vaultindex.bases.narrowing import exact_time_test
 from vaultindex.bases.operators import folded_tag
 from vaultindex.formats.bases.definition import Conjunction, Filter, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary, walk
@@ -12,12 +14,12 @@ _MOST_NODES = 60  # SQLite limits a statement's depth and its parameters.
 _IS_NOT_EMPTY = {"links": HAS_LINK, "backlinks": HAS_BACKLINK}
 
 
-def settled(filter: Filter) -> tuple[Clause, Conjunction]:
+def settled(filter: Filter, compiler: Compiler) -> tuple[Clause, Conjunction]:
     """A condition on the table `files`, and the filters that a file must pass besides."""
     clauses, others, nodes = [], [], 0
     for part in _required(filter):
         size = _size(part)
-        if nodes + size <= _MOST_NODES and (clause := _of_filter(part)):
+        if nodes + size <= _MOST_NODES and (clause := _of_filter(part, compiler)):
             clauses.append(clause)
             nodes += size
         else:
@@ -48,24 +50,25 @@ def _size(filter: Filter) -> int:
     return 4 + sum(map(_size, filter.filters))
 
 
-def _of_filter(filter: Filter) -> Clause | None:
+def _of_filter(filter: Filter, compiler: Compiler) -> Clause | None:
     if isinstance(filter, Statement):
-        return _of_node(filter.node)
-    parts = list(map(_of_filter, filter.filters))
+        return _of_node(filter.node, compiler)
+    parts = [_of_filter(part, compiler) for part in filter.filters]
     clause = joined_if_known("AND" if filter.word == "and" else "OR", parts)
     return _negated(clause) if filter.word == "not" else clause
 
 
-def _of_node(node: Node) -> Clause | None:
+def _of_node(node: Node, compiler: Compiler) -> Clause | None:
     match node:
         case Unary("!", operand):
-            return _negated(_of_node(operand))
+            return _negated(_of_node(operand, compiler))
         case Binary("&&" | "||" as sign, left, right):
-            return joined_if_known(
-                "AND" if sign == "&&" else "OR", [_of_node(left), _of_node(right)]
-            )
+            sides = [_of_node(side, compiler) for side in (left, right)]
+            return joined_if_known("AND" if sign == "&&" else "OR", sides)
+        case Binary("<" | "<=" | ">" | ">=" as sign, left, right):
+            return exact_time_test(left, sign, right, compiler)
         case Binary("!=", left, right):
-            return _negated(_of_node(Binary("==", left, right)))
+            return _negated(_of_node(Binary("==", left, right), compiler))
         case Binary("==", Member(Name("file"), Literal("ext")), Literal("md")):
             return Clause("name LIKE '%.md'")
         case Call(Member(Name("file"), Literal(str(name))), "isEmpty", ()) if name in _IS_NOT_EMPTY:

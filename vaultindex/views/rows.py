@@ -78,20 +78,6 @@ class Leaders:
             del self._held[self._keep :]
 
 
-def sort_rows(
-    keyed: Iterable[tuple[Any, ...]],
-    descending: Sequence[bool],
-    limits: Limits,
-    keep: int | None = None,
-) -> list[Any]:
-    leaders = Leaders(descending, limits, keep)
-    for batch in limits.batches(keyed):
-        for entry in batch:
-            if leaders.may_admit(entry[0]):
-                leaders.add(entry)
-    return leaders.rows()
-
-
 def group_rows(
     keyed: Iterable[tuple[Key, Row]], identity: Callable[[Key], Hashable], limits: Limits
 ) -> list[tuple[Key, list[Row]]]:

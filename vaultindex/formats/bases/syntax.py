@@ -78,20 +78,26 @@ def parse(text: str) -> Node:
     return _Parser(text).whole()
 
 
+def parts_of(node: Node) -> tuple[Node, ...]:
+    """The nodes directly inside it."""
+    match node:
+        case ListOf(items) | Call(None, _, items):
+            return items
+        case Call(subject, _, arguments) if subject:
+            return subject, *arguments
+        case Member(left, right) | Binary(_, left, right):
+            return left, right
+        case Unary(_, operand):
+            return (operand,)
+    return ()
+
+
 def walk(node: Node) -> Iterator[Node]:
     """The node and all that are in it."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        match node:
-            case ListOf(items) | Call(None, _, items):
-                waiting += items
-            case Call(subject, _, arguments) if subject:
-                waiting += [subject, *arguments]
-            case Member(left, right) | Binary(_, left, right):
-                waiting += [left, right]
-            case Unary(_, operand):
-                waiting.append(operand)
+        waiting += parts_of(node)
 
 
 _TOKEN = re.compile(
