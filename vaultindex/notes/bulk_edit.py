@@ -17,7 +17,8 @@ from vaultindex.vault import Vault
 
 _WITH_QUERIES = """
     SELECT path FROM files WHERE id IN (SELECT file_id FROM notes_with_queries)
-    UNION ALL SELECT path FROM files WHERE kind IN ('canvas', 'base')"""
+    UNION ALL SELECT path FROM files WHERE kind = 'canvas'
+    UNION ALL SELECT path FROM files WHERE kind = 'base'"""
 # A file that could not be parsed has no links in the index, whatever it holds.
 _PERHAPS_UNPARSED = """
     SELECT DISTINCT files.path FROM file_problems CROSS JOIN files ON id = file_id
