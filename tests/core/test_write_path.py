@@ -68,7 +68,7 @@ def test_a_note_deleted_in_the_middle_of_a_write_stays_deleted(make_vault):
     ("module", "function", "code"),
     [(rewriting, "read_all", errno.EIO), (os, "fsync", errno.ENOSPC)],
 )
-@pytest.mark.parametrize("new", ["older", "new"])
+@pytest.mark.parametrize("new", ["older", "new", "ol"])
 def test_a_failed_write_leaves_the_note_and_no_temporary_file(
     make_vault, monkeypatch, module, function, code, new
 ):

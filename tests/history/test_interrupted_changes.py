@@ -157,6 +157,16 @@ def test_a_write_that_a_power_cut_left_short_is_finished(make_vault, monkeypatch
     assert (vault.root / "l0.md").read_bytes() == written
 
 
+def test_a_cut_that_a_power_cut_left_as_zeros_is_finished(make_vault, monkeypatch):
+    vault = make_vault({"a.md": "kept\n"})
+    call(vault, "edit_note", path="a", operation="append", content="taken back")
+    length = (vault.root / "a.md").stat().st_size
+    kill_at(monkeypatch, vault, 1, "undo_change")
+    os.truncate(vault.root / "a.md", length)
+    assert call(vault, "list_changes")[0]["tool"] == "undo_change"
+    assert text(vault, "a.md") == "kept\n"
+
+
 def test_a_read_only_server_says_so_and_writes_nothing(make_vault, monkeypatch):
     vault = make_vault(NOTES)
     kill_at(monkeypatch, vault, 3, "batch", calls=BATCH)

@@ -95,9 +95,17 @@ def _steps_taken(steps: Sequence[Step], begun: int) -> dict[int, Step]:
 def _tidy_after(step: Step) -> None:
     file = on_disk(step.root, step.path)
     remove_leftovers(file)
-    if step.old and step.new and (cut := step.new[: len(step.old)]) not in (step.old, step.new):
+    if step.old is not None and step.new is not None:
         with suppress(OSError, VaultError):
-            rewrite(file, cut, step.new)  # A power cut can leave the new bytes at the old length.
+            if _is_torn(current := read_bytes(file)[0], step.old, step.new):
+                rewrite(file, current, step.new)
+
+
+def _is_torn(current: bytes, old: bytes, new: bytes) -> bool:
+    """A power cut can leave the new bytes at the old length, or zeros where an end was cut off."""
+    shorter, longer = sorted((old, new), key=len)
+    is_zeroed = len(current) == len(longer) and current.startswith(shorter + b"\0")
+    return current not in (old, new) and (current == new[: len(old)] or is_zeroed)
 
 
 def _shows_on_disk(step: Step, may_be_edited: bool) -> bool:

@@ -48,7 +48,9 @@ def rewrite(file: Path, old: bytes, new: bytes) -> bool:
                 return False
             if claim.has_appenders and len(new) < len(old):
                 _wait_for_quiet(file)
-            if _takes_one_write(claim, old, new):
+            if claim.leased is not None and old.startswith(new):
+                is_written = original.cut(file, len(new))
+            elif _takes_one_write(claim, old, new):
                 is_written = original.write_last_page(file, new)
             else:
                 with temporary_copy(file, new, like=file) as temporary:
@@ -131,6 +133,17 @@ class _Original:
                 raise
         # Under a lease nobody has read the edit, so a save that replaced the file lacks it.
         return self.claim.leased is None or _inode(file) == self.inode
+
+    def cut(self, file: Path, size: int) -> bool:
+        """Only under a lease. Like a write within one page, it happens wholly or not at all."""
+        with self.claim.opened(file, os.O_RDWR) as descriptor:
+            os.ftruncate(descriptor, size)
+            try:
+                flush(descriptor)
+            except OSError:
+                _write_at(descriptor, size, self._text[size:])
+                raise
+        return _inode(file) == self.inode
 
     def overwrite(self, file: Path, text: bytes, durably: bool) -> None:
         """What others append, before or meanwhile, ends up after `text`."""
@@ -246,5 +259,5 @@ def _append(descriptor: int, data: bytes) -> int:
 
 
 def _write(descriptor: int, data: bytes) -> None:
-    with open(descriptor, "wb", closefd=False) as opened:
-        opened.write(data)
+    while data:
+        data = data[os.write(descriptor, data) :]
