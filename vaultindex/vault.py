@@ -81,6 +81,7 @@ class Vault:
 
         self._watch_command = command
         jobs = [PdfJob(self.index).step_in_background, self.embeddings.step_in_background]
+        jobs.append(self.index.checkpoint)
         return self.index.watch(command, on_progress, Background(jobs, self.embeddings.mark))
 
     def current(self) -> "Vault":
@@ -114,8 +115,8 @@ class Vault:
         Within a change, it also holds what has been staged.
         """
         change = current_change_set()
-        if change and (preview := change.preview(self.index)):
-            return until_cancelled(work, preview)
+        if change:
+            return change.read(self.index, partial(until_cancelled, work))
         return self.index.read(partial(until_cancelled, work), sweep)
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
@@ -123,9 +124,15 @@ class Vault:
 
     def locate(self, path: str) -> str:
         """The path as it is spelt on disk. Refuses what is outside, hidden or ignored."""
-        with writer.explaining("opened", path):
-            located = locate(self.root, self.settings(), path, self._notes_named)
-        return self.files().spelling(located)
+
+        def on_disk() -> str:
+            with writer.explaining("opened", path):
+                return locate(self.root, self.settings(), path, self._notes_named)
+
+        change = current_change_set()
+        if not change:
+            return on_disk()
+        return self.files().spelling(change.located(self.index, path, on_disk))
 
     def exists(self, located: str) -> bool:
         return self.files().exists(located)
@@ -179,7 +186,7 @@ class Vault:
 
         For a command that is no tool, `needs` is the tool that a server must offer to undo it.
         """
-        self.settings()  # Raises if the vault is gone.
+        self.index.settings.check_presence()
         origin = Origin(tool, current_call().client or "command line", needs=(needs or tool,))
         outcome = make_change(self.journal, origin, action, dry_run)
         if outcome.change_id:

@@ -38,7 +38,7 @@ class Links(NamedTuple):
 
     def applied(self, task: Stored | None, text: str) -> str:
         """`task` is what the index has for this text, unless it is new."""
-        if self == Links():
+        if not any(self):
             return text
         text = with_renumbered(text, task.renumbered if task else {})
         linked = list(self.add)

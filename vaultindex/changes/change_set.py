@@ -47,6 +47,8 @@ class ChangeSet:
         self._stagings: dict[Freshness, Staging] = {}
         self._settings: dict[Freshness, Settings] = {}
         self._previews: dict[Freshness, sqlite3.Connection] = {}
+        self._caught_up: set[Freshness] = set()
+        self._located: dict[tuple[Freshness, str], str] = {}
 
     @property
     def steps(self) -> list[Step]:
@@ -58,6 +60,9 @@ class ChangeSet:
             with explaining("locked", folder.name):
                 self._locks.enter_context(folder_lock(folder))
             self._locked.add(folder)
+            # Whoever held the lock may have written.
+            self._caught_up.clear()
+            self._located.clear()
 
     def files(self, index: Freshness) -> Staging:
         if index not in self._stagings:
@@ -70,23 +75,41 @@ class ChangeSet:
             self._settings[index] = index.settings.current()
         return self._settings[index]
 
-    def preview(self, index: Freshness) -> sqlite3.Connection | None:
-        """The index as it will be. None while that is how it is."""
+    def located(self, index: Freshness, path: str, locate: Callable[[], str]) -> str:
+        """Looked up once, so that a path means the same file throughout the change."""
+        if (index, path) not in self._located:
+            self._located[index, path] = locate()
+        return self._located[index, path]
+
+    def read(self, index: Freshness, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """On the index as it will be."""
         files = self.files(index)
         if files.unindexed:
             from vaultindex.index.sync.previewing import store_staged
 
             if index not in self._previews:
+                self._read_stored(index, lambda db: None)
                 self._previews[index] = self._preview_stack.enter_context(index.scratch())
             store_staged(self._previews[index], files, self.settings(index))
-        return self._previews.get(index)
+        if index in self._previews:
+            return work(self._previews[index])
+        return self._read_stored(index, work)
 
-    def update_indexes(self) -> None:
-        for index, files in self._stagings.items():
-            changed = (step for step in files.steps if step.action in ("write", "move"))
-            paths = {path for step in changed for path in (step.path, step.to) if path}
-            if paths:
-                index.update(paths)
+    def _read_stored(
+        self, index: Freshness, work: Callable[[sqlite3.Connection], Result]
+    ) -> Result:
+        result = index.read(work, sweep=False, has_caught_up=index in self._caught_up)
+        self._caught_up.add(index)
+        return result
+
+    @contextmanager
+    def updating_indexes(self) -> Iterator[None]:
+        with ExitStack() as updates:
+            for index, files in self._stagings.items():
+                changed = (step for step in files.steps if step.action in ("write", "move"))
+                if paths := {path for step in changed for path in (step.path, step.to) if path}:
+                    updates.enter_context(index.updating(paths))
+            yield
 
 
 def current_change_set() -> ChangeSet | None:
@@ -127,8 +150,8 @@ def _attempt(
         if dry_run or not (steps or change.origin.undoes):
             return Outcome(value, steps)
         current_call().check_cancelled()  # A caller who gave up waiting may send it again.
-        change_id = apply(journal, change.origin, steps)
-        change.update_indexes()
+        with change.updating_indexes():
+            change_id = apply(journal, change.origin, steps)
         for callback in change.when_written:
             callback()
         return Outcome(value, steps, change_id)

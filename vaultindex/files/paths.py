@@ -65,7 +65,7 @@ def unextended(file: str) -> str:
 
 def on_disk(root: Path, path: str) -> Path:
     """The file at a path in the vault, in a form that the system can open."""
-    return Path(long_path(root / path))
+    return Path(long_path(root / path)) if sys.platform == "win32" else root / path
 
 
 def is_dataless(status: os.stat_result) -> bool:

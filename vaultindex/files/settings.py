@@ -110,18 +110,20 @@ class SettingsReader:
         self._root = root
         self._config = config
         self._is_ours = root == config.telos_dir
-        """The folder of agent tasks is made again if it is missing."""
         folder = index_folder(root, config)
         self._ignore_file = IgnoreFile(root, folder / "last-ignore-file")
         self.presence = Presence(root, folder / "root.json")
+
+    def check_presence(self) -> None:
+        if not self._is_ours:  # The folder of agent tasks is ours to make again.
+            self.presence.check()
 
     def current(self) -> Settings:
         """Reads the files each time: that costs little more than a stat, and cannot be stale.
 
         Raises if the vault is gone, since its missing settings would show what they hide.
         """
-        if not self._is_ours:
-            self.presence.check()
+        self.check_presence()
         obsidian = ObsidianConfig.find(self._root, self._config.obsidian_folder)
         # Tasks were written under these settings, so they hold while the plugin is switched off.
         for plugin in _TASKS_PLUGINS:

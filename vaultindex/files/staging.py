@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vaultindex.files.access import Access, access_of
-from vaultindex.files.paths import is_at_or_under, on_disk, rebased
+from vaultindex.files.paths import is_at_or_under, long_path, on_disk, rebased
 from vaultindex.text.folding import fold_case
 
 Action = Literal["write", "move", "make_folder", "remove_folder"]
@@ -46,12 +46,16 @@ class Staging:
 
     def file(self, path: str) -> Path | None:
         """Where on disk the file is that will be at `path`. None if it is moved away."""
+        present = self._present_path(path)
+        return None if present is None else on_disk(self.root, present)
+
+    def _present_path(self, path: str) -> str | None:
         for source, target in reversed(self._moves):
             if is_at_or_under(path, target):
                 path = rebased(path, target, source)
             elif is_at_or_under(path, source):
                 return None
-        return on_disk(self.root, path)
+        return path
 
     def exists(self, path: str) -> bool:
         return self._is(path, os.path.lexists, if_written=True, if_made=True)
@@ -62,13 +66,13 @@ class Staging:
     def is_folder(self, path: str) -> bool:
         return self._is(path, os.path.isdir, if_written=False, if_made=True)
 
-    def _is(self, path: str, test: Callable[[Path], bool], if_written: bool, if_made: bool) -> bool:
+    def _is(self, path: str, test: Callable[[str], bool], if_written: bool, if_made: bool) -> bool:
         if path in self._contents:
             return if_written and self._contents[path] is not None
         if path in self._folders:
             return if_made and self._folders[path]
-        file = self.file(path)
-        return file is not None and test(file)
+        present = self._present_path(path)
+        return present is not None and test(long_path(os.path.join(self.root, present)))
 
     def names_in(self, folder: str) -> set[str]:
         file = self.file(folder)
@@ -140,7 +144,7 @@ class Staging:
         else:
             first = self._steps[earlier]
             self._steps[earlier] = first._replace(new=new, access=access or first.access)
-            self.unindexed.append(step)
+            self._leave_unindexed(step)
         self._contents[path] = new
 
     def move(self, path: str, to: str, content: bytes | None = None) -> None:
@@ -177,5 +181,10 @@ class Staging:
 
     def _add(self, step: Step, path_after: str) -> None:
         self._steps.append(step)
-        self.unindexed.append(step)
+        self._leave_unindexed(step)
         self._spellings[fold_case(path_after)] = path_after
+
+    def _leave_unindexed(self, step: Step) -> None:
+        """Only if the index can tell: it has no folders, and no hidden files."""
+        if step.action == "move" or (step.action == "write" and "/." not in f"/{step.path}"):
+            self.unindexed.append(step)

@@ -65,26 +65,33 @@ class Freshness:
         self.database.close()
         self.derived.close()
 
-    def read(self, work: Callable[[sqlite3.Connection], Result], sweep: bool) -> Result:
+    def read(
+        self, work: Callable[[sqlite3.Connection], Result], sweep: bool, has_caught_up: bool = False
+    ) -> Result:
+        """`has_caught_up` is for a call whose earlier read was fresh enough."""
+
         def on_snapshot(db: sqlite3.Connection) -> list[Result]:
             db.execute("BEGIN")
             return [work(db)] if is_whole(db) else []
 
         progress = _waiting_caller()
         for _ in range(_ATTEMPTS):
-            is_fresh = not (sweep or self._must_sweep) and self._watcher_catches_up(progress)
-            self.had_to_sweep = not is_fresh
-            if not is_fresh:
-                self.sweep(progress)
+            if sweep or not has_caught_up:
+                self._catch_up(sweep, progress)
             if results := self.database.run(on_snapshot):
                 return results[0]
             sweep = True
         raise VaultError(f"The index {self.database.path} keeps being reset. Try again.")
 
+    def _catch_up(self, sweep: bool, progress: Progress) -> None:
+        is_fresh = not (sweep or self._must_sweep) and self._watcher_catches_up(progress)
+        self.had_to_sweep = not is_fresh
+        if not is_fresh:
+            self.sweep(progress)
+
     @contextmanager
     def scratch(self) -> Iterator[sqlite3.Connection]:
-        """The fresh index, in a write transaction that will be rolled back."""
-        self.read(lambda db: None, sweep=False)
+        """The index, just after a `read`, in a write transaction that will be rolled back."""
         with self.database.connection() as db:
             transactions.begin(db)
             yield db
@@ -114,8 +121,21 @@ class Freshness:
         with suppress(VaultError):  # The index answers without the second database.
             forget_unused_texts(self.database, self.derived)
 
-    def update(self, paths: Collection[str]) -> None:
-        """Index notes that were just written. The write stands whatever happens here."""
+    @contextmanager
+    def updating(self, paths: Collection[str]) -> Iterator[None]:
+        """Around the writing of these notes, which are then indexed."""
+        watcher = self._watcher
+        if watcher:
+            watcher.is_writing = True
+        try:
+            yield
+            self._update(paths)
+        finally:
+            if watcher:
+                watcher.is_writing = False
+
+    def _update(self, paths: Collection[str]) -> None:
+        """The write stands whatever happens here."""
         try:
             progress = _waiting_caller()
             if not self.database.run(is_whole):
@@ -126,6 +146,11 @@ class Freshness:
                 self._forget_unused_texts()
         except Exception:  # If it lasts, the next reader meets it and says so.
             self._must_sweep = True
+
+    def checkpoint(self) -> bool:
+        """A `Job`. Otherwise every twentieth write or so waits while SQLite copies its log."""
+        self.database.run(lambda db: db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall())
+        return False
 
 
 def _waiting_caller() -> Progress:

@@ -54,7 +54,8 @@ def create_note(
     if not keep_secrets:
         # What the template brings is in the vault already.
         _refuse_secrets_in("`content`", content or "", known=start)
-        _refuse_secrets_in("the new note", text, known=f"{start}\n{content or ''}")
+        if text != content:
+            _refuse_secrets_in("the new note", text, known=f"{start}\n{content or ''}")
         refuse_secret_values(properties, known=start)
     written = vault.create(path, text, verbatim=True)
     return {"path": written.path, "etag": written.etag}

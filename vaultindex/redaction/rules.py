@@ -279,11 +279,13 @@ _CODE_AND_NOTES = [
 ]
 
 RULES = [*_TOKENS, *_PRIVATE_KEYS, *_ADDRESSES, *_HEADERS, *_COMMANDS, *_CODE_AND_NOTES]
+_CLUES = tuple({clue for rule in RULES for clue in rule.clues})
 
 
 def secrets_by_rule(text: str, lower: str) -> Iterator[Secret]:
-    for rule in RULES:
-        if any(clue in lower for clue in rule.clues):
+    clues = {clue for clue in _CLUES if clue in lower}
+    for rule in RULES if clues else ():
+        if not clues.isdisjoint(rule.clues):
             for found in re.finditer(rule.pattern, text, re.ASCII):
                 if rule.accepts(found[1]):
                     yield Secret(*found.span(1), rule.kind)

@@ -78,7 +78,7 @@ class Attempt:
             yield
             if read_state(self.db).complete:
                 resolve_links(self.db)
-            self._reader.current()  # Raises if files only seem deleted, as the vault is away.
+            self._reader.check_presence()  # Files only seem deleted if the vault is away.
         self.wrote_too_long |= time.monotonic() - began > transactions.LONGEST_WAIT_FOR_COMMIT
 
     def mark_partial(self) -> None:

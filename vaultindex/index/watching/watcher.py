@@ -26,6 +26,8 @@ log = logging.getLogger("vaultindex")
 
 _ELECTION_SECONDS = 0.2
 _TICK_SECONDS = 1.0
+_OWN_WRITE_SECONDS = 0.005
+_WAITS_FOR_OWN_WRITE = 20
 _NO_PROGRESS = (0, 0)
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
@@ -177,6 +179,8 @@ class Watcher:
         self._wake_sender.setblocking(False)
         self._last_failure = ""
         self._background = background
+        self.is_writing = False
+        """Whether this process is writing notes, and is about to call `catch_up`."""
         self._try_for_role()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
@@ -287,7 +291,7 @@ class Watcher:
         descriptors = events.descriptors() if events else []
         ready = _readable([*sockets, self._wake_receiver, *descriptors], _TICK_SECONDS)
         if events and sockets and ready and ready.isdisjoint(sockets):
-            ready |= _readable(sockets, events.settle_seconds)
+            ready |= self._settle(sockets, events.settle_seconds)
         if self._wake_receiver in ready:
             self._wake_receiver.recv(4096)
         asking = []
@@ -302,6 +306,13 @@ class Watcher:
             reader.setblocking(False)
             self._readers.append(reader)
         return asking
+
+    def _settle(self, sockets: list[socket.socket], seconds: float) -> set[object]:
+        """Let a save end, unless a reader comes. This process indexes its own, all at once."""
+        for _ in range(_WAITS_FOR_OWN_WRITE if self.is_writing else 0):
+            if (ready := _readable(sockets, _OWN_WRITE_SECONDS)) or not self.is_writing:
+                return ready
+        return _readable(sockets, seconds)
 
 
 def _readable(sources: Sequence[socket.socket | int], timeout: float) -> set[object]:
