@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 VALUES = (
     *("1", "1.0", "2", "-3", "a", "A", '"1"', "true", "null", "", "2026-03-01", "2026-03-20"),
     *("2026-02-30", "2026-03-20T09:00", "3 days", '"[[n1]]"', "[[n2]]", "[1, a]", "1, 2"),
+    *('"[[N1|x]]"', '"[[#Plan B]]"', '"[[]]"', '"[[n\u200b1]]"', '["[[./n2.md]]", 1]'),
 )
 CONSTANTS = ("1", "2", '"a"', "null", "true", "date(today)", "date(2026-03-20)", "[[n1]]", "this.a")
 TASK_ENDS = (
@@ -32,6 +33,8 @@ TASK_ENDS = (
         "\n  ```\n  [a:: 2]\n  ```",
         "[status:: /]",
         "~~~ [a:: 1]",
+        "[[#Plan B]]",
+        "[[N0]]",
         "[a\n  :: 1]",
     ),
 )
@@ -48,6 +51,12 @@ SHORTCUTS = (
     *("completion AND completion <= date(2026-03-02)", "length(file.outlinks) = 2"),
     *('startswith(file.tags, "#z")', 'endswith(tags, "z")', 'econtains(text, "keep")'),
     *("file = this.file", "file.link = [[n1]]", "this.file.link = file.link"),
+    *(
+        "a = [[n1]]",
+        "contains(B, [[n2]])",
+        "this.file.link = a",
+        'contains(lower(file.name), "n2")',
+    ),
 )
 ON_ITEMS = (
     *("@blockId", '@blockId = "id"', "@parent", "@parent >= 0", "@lineCount > 1", "@tags", "@a"),
@@ -58,6 +67,7 @@ ON_ITEMS = (
     *("!@completed", "@checked", '@status = "/"', "@completion", "@scheduled > date(today)"),
     *('contains(@text, "keep")', 'econtains(@tags, "#T")', "@children", "!@fullyCompleted"),
     *("@a + 1 > 1", "@a = a", "@this", "@a = this.a", "lower(1)", "@file"),
+    *('contains(lower(@text), "keep")', "contains(@outlinks, this.file.link)", "@a = [[n1]]"),
 )
 HEADINGS = ("# Plan B", "## Plan: B!", "# Pla\u200bn B", "# Other", "")
 
@@ -124,7 +134,10 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
         for key in ("length(file.inlinks)", "file.mtime", "file.ctime", "file.size")
         for way in ("ASC", "DESC")
     ]
-    pairs = [" AND ".join(draw.sample(ON_ITEMS, 2)) for _ in range(2000 if long else 20)]
+    forms = ("{} AND {}", "{} OR {}", "{} OR {} AND {}", "{} OR ({} AND {})")
+    pairs = [
+        draw.choice(forms).format(*draw.sample(ON_ITEMS, 3)) for _ in range(2000 if long else 40)
+    ]
     for condition in (*ON_ITEMS, *pairs):
         queries.append(f"TASK WHERE {condition.replace('@', '')} SORT due, text DESC LIMIT 30")
         queries += [

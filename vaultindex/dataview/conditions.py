@@ -4,7 +4,7 @@ A condition that reads one field is tried, by the evaluator itself, on each dist
 the field has in the vault. SQL then selects by those values, so it needs no rules of its own.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from vaultindex.calls.call import Call
@@ -26,6 +26,7 @@ class Conditions:
         self.compiler = compiler
         self.context = compiler.context
         self.is_large = source_size >= self.context.file_count * SMALLEST_SHARE
+        self._source_size = source_size
         self._by_names: dict[frozenset[str], list[Expression]] = {}
         for condition in chain(*map(required, expressions)):
             names = frozenset(compiler.varying_names(condition))
@@ -41,6 +42,16 @@ class Conditions:
         return list(
             chain(*(each for read, each in self._by_names.items() if read and read <= wanted))
         )
+
+    def choices(self, is_tried: Callable[[frozenset[str]], bool]) -> list[list["Conditions"]]:
+        """The sides of each OR, unless `is_tried` says of its names that it is tried whole."""
+        untried = (each for names, each in self._by_names.items() if not is_tried(names))
+        found = [_operands(condition, "|") for condition in chain(*untried)]
+        return [
+            [Conditions(self.compiler, [side], self._source_size) for side in sides]
+            for sides in found[:MOST_SHORTCUTS]
+            if 1 < len(sides) <= MOST_SHORTCUTS
+        ]
 
     def known(self, expression: Expression) -> Value:
         """Its value if that is the same in every row, or else None."""
@@ -80,12 +91,16 @@ class Conditions:
         return bool(conditions) and not self.may_pass(conditions, [{name: value}])[0]
 
 
-def required(condition: Expression) -> Iterator[Expression]:
-    """Conditions that all hold if this one does. `a OR b AND c` means `(a OR b) AND c`."""
-    if not isinstance(condition, Chain) or condition.rest[-1][0] != "&":
-        yield condition
-        return
-    rest = list(condition.rest)
-    while rest and rest[-1][0] == "&":
-        yield from required(rest.pop()[1])
-    yield from required(Chain(condition.first, rest) if rest else condition.first)
+def required(condition: Expression) -> list[Expression]:
+    """Conditions that all hold if this one does."""
+    return _operands(condition, "&")
+
+
+def _operands(condition: Expression, sign: str) -> list[Expression]:
+    """Of an AND or an OR. `a OR b AND c` means `(a OR b) AND c`."""
+    if not isinstance(condition, Chain) or condition.rest[-1][0] != sign:
+        return [condition]
+    rest, found = list(condition.rest), []
+    while rest and rest[-1][0] == sign:
+        found += _operands(rest.pop()[1], sign)
+    return found + _operands(Chain(condition.first, rest) if rest else condition.first, sign)

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
+from vaultindex.dataview.date_formats import format_date
 from vaultindex.dataview.dates import Date
 from vaultindex.dataview.settings import DataviewSettings, bookmarked_paths, read_settings
 from vaultindex.dataview.values import Link
@@ -18,6 +19,7 @@ from vaultindex.views.limits import Limits
 from vaultindex.views.patterns import Pattern
 
 _REMEMBERED = 20_000
+_MOST_FORMATTED = 2000
 
 
 class Context:
@@ -34,6 +36,8 @@ class Context:
         """Whether null was found less than a value, since this was last cleared."""
         self.text_key = lru_cache(_REMEMBERED)(partial(sort_key, numeric=False))
         self.day = lru_cache(_REMEMBERED)(_day)
+        self.formatted = lru_cache(_MOST_FORMATTED)(format_date)
+        """By the date as an object, of which rows share one for each day."""
         self.source_size = 0
         """How many notes the present query may read."""
         self.field_reads: Counter[str] = Counter()

@@ -52,7 +52,7 @@ class Flattener:
 
     def narrow(self, where: Expression) -> None:
         """From now on, leave out those of a page's items or links that cannot pass."""
-        compiler, name, parts = self._compiler, self._column.name, list(required(where))
+        compiler, name, parts = self._compiler, self._column.name, required(where)
         if compiler.is_this_hidden or name == WHOLE_ROW:
             return
         if self._field == "outlinks" and Not(Index(Variable(name), Constant("file"))) in parts:

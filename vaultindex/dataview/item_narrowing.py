@@ -32,6 +32,7 @@ _KINDS_OF_TASK = {
     "item.symbol IN ('x', 'X')": "x",
     "item.symbol NOT IN (' ', 'x', 'X')": "-",
 }
+_OF_ITS_NOTE = ("path", "link", "section", "header", "outlinks")
 _HAS_LINES = "instr(item.markdown, char(10))"
 _HAS_LINK = "EXISTS (SELECT 1 FROM note_links WHERE file_id = item.file_id AND line = item.line)"
 _USUAL: dict[str, tuple[Value, str]] = {
@@ -42,16 +43,14 @@ _USUAL: dict[str, tuple[Value, str]] = {
 """A field's usual value, and what holds for an item that has another."""
 _SIGNS = {"blockId": f"instr({MARKDOWN}, '^')", "parent": "item.parent_line NOT NULL"}
 """What holds for an item that has the field without anyone writing `name::`."""
-_INHERITS_DUE = "item.file_id IN (SELECT file_id FROM page_fields WHERE name = 'due')"
-_HAS_DUE = "EXISTS (SELECT 1 FROM page_fields WHERE file_id = item.file_id AND name = 'due')"
-"""A page has the fields of its list items that are no tasks."""
 
 
 class ItemNarrowing:
-    def __init__(self, conditions: Conditions, kind: Kind) -> None:
+    def __init__(self, conditions: Conditions, kind: Kind, is_side: bool = False) -> None:
+        """With `is_side`, the conditions are one side of an OR."""
         self.conditions = conditions
         self.context = conditions.context
-        self.inherits = kind == "task"
+        self.kind = kind
         self._needed = {name: self._notes_with(name) for name in self._needed_fields()}
         """The fields without which no item passes, and the notes in which each is written."""
         self.notes = self._notes()
@@ -61,36 +60,57 @@ class ItemNarrowing:
             of_task = joined("OR", [Clause("item.symbol IS NULL"), of_task])
         self._tests = [of_task, *self._by_text()]
         self._signs = {name: sign for name in self._needed if (sign := self._sign(name))}
-        self._by_due = self._passing_due(kind == "lists")
+        self._days = self._passing_days()
+        self._needs_due = self._days is not None and conditions.rule_out("due", None)
+        self._notes_with_due = self._pages_with("due") if self._needs_due else set()
+        self._choices = [
+            [ItemNarrowing(side, kind, is_side=True) for side in sides]
+            for sides in ([] if is_side else conditions.choices(_is_tried_whole))
+        ]
 
     def rows(self, ids: list[int]) -> list[Any]:
         """As `item_rows`: those in some notes that may pass."""
         ids = among(ids, self.notes)
-        tests = [*self._tests, *self._by_sign(ids)]
-        if self._by_due:
-            due = joined("OR", self._by_due)
-            # Or else SQLite goes through the index of due dates again for each batch.
-            tests.append(Clause(f"+({due.sql})", due.parameters))
-        return item_rows(self.context, ids, joined("AND", tests))
+        return item_rows(self.context, ids, self._test(ids))
 
     def rows_by_index(self) -> list[Any] | None:
         """The same for the whole vault, if the index of due dates finds them."""
-        if not (self._by_due and self.conditions.rule_out("due", None)):
+        if not self._needs_due:
             return None
         rows: list[Any] = []
-        for due in self._by_due:
-            where, parameters = joined("AND", [due, *self._tests, *self._by_sign(None)])
+        for due in self._by_due(None):
+            where, parameters = joined("AND", [due, *self._other_tests(None)])
             rows += self.context.db.execute(f"{SELECT_ITEMS} WHERE {where}", parameters)
         return sorted(rows)
+
+    def _test(self, ids: list[int] | None) -> Clause:
+        """For the items of those notes, or of all."""
+        tests = list(self._other_tests(ids))
+        if self._days is not None:
+            due = joined("OR", list(self._by_due(ids)))
+            # Or else SQLite goes through the index of due dates again for each batch.
+            tests.insert(0, Clause(f"+({due.sql})", due.parameters))
+        return joined("AND", tests)
+
+    def _other_tests(self, ids: list[int] | None) -> Iterator[Clause]:
+        yield from self._tests
+        for name, sign in self._signs.items():
+            yield joined("OR", [_in_notes("+file_id", self._needed[name], ids), Clause(sign)])
+        for sides in self._choices:
+            yield joined("OR", [side._test_as_side(ids) for side in sides])
+
+    def _test_as_side(self, ids: list[int] | None) -> Clause:
+        in_notes = [] if self.notes is None else [_in_notes("+file_id", self.notes, ids)]
+        return joined("AND", [*in_notes, self._test(ids)])
 
     def _notes(self) -> set[int] | None:
         conditions, context = self.conditions, self.context
         if not conditions.is_large:
             return None
         found = [notes for name, notes in self._needed.items() if not _is_signed(name)]
-        if self.inherits and (pages := notes_by_file(conditions)) is not None:
+        if self.kind == "task" and (pages := notes_by_file(conditions)) is not None:
             found.append(pages | self._notes_with("file"))
-        for condition in conditions.on("path", "link", "section", "header")[:MOST_SHORTCUTS]:
+        for condition in conditions.on(*_OF_ITS_NOTE)[:MOST_SHORTCUTS]:
             if select := notes_of_items_for(context, condition, conditions.known):
                 found.append(set(select_ids(context, *select)))
         return set.intersection(*found) if found else None
@@ -109,10 +129,11 @@ class ItemNarrowing:
     def _notes_with(self, name: str) -> set[int]:
         """Those in which an item has it as `name:: value`, or that give it to their tasks."""
         notes = set(notes_with_field(self.context, name, Clause("1")))
-        if self.inherits:
-            select = "SELECT file_id AS id FROM page_fields WHERE name = ?"
-            notes.update(select_ids(self.context, select, [name]))
-        return notes
+        return notes | self._pages_with(name) if self.kind == "task" else notes
+
+    def _pages_with(self, name: str) -> set[int]:
+        select = "SELECT file_id AS id FROM page_fields WHERE name = ?"
+        return set(select_ids(self.context, select, [name]))
 
     def _passing_symbols(self, symbols: Sequence[str], *names: str) -> list[bool]:
         rows = ({name: BY_SYMBOL[name](symbol) for name in names} for symbol in symbols)
@@ -142,7 +163,7 @@ class ItemNarrowing:
         for condition in conditions.on("text", "tags")[:MOST_SHORTCUTS]:
             if test := item_text_for(condition, MARKDOWN, conditions.known):
                 yield test
-        if not (self.inherits or all(map(_is_signed, self._needed))):
+        if self.kind != "task" and not all(map(_is_signed, self._needed)):
             yield Clause(f"instr({MARKDOWN}, '::')")
 
     def _sign(self, name: str) -> str | None:
@@ -150,31 +171,35 @@ class ItemNarrowing:
             return emoji_date_for(name, self.conditions.on(name), MARKDOWN, self.conditions.known)
         return _SIGNS.get(name)
 
-    def _by_sign(self, ids: list[int] | None) -> Iterator[Clause]:
-        """For those notes, or for all."""
-        for name, sign in self._signs.items():
-            notes = self._needed[name]
-            written = is_among("+item.file_id", notes if ids is None else among(ids, notes))
-            yield joined("OR", [written, Clause(sign)])
-
-    def _passing_due(self, has_plain_items: bool) -> list[Clause]:
-        """One of them holds for each item that may pass. Empty if the days were not tried."""
+    def _passing_days(self) -> list[str] | None:
+        """The values of the column `due` that may pass. None if they were not tried."""
         conditions = self.conditions
         if not (conditions.is_large and (on_due := conditions.on("due"))):
-            return []
+            return None
         days = conditions.distinct("SELECT DISTINCT due FROM list_items WHERE due > ''")
         if days is None:
-            return []
+            return None
         passes = conditions.may_pass(on_due, ({"due": self.context.day(day)} for day in days))
-        is_chosen, parameters = is_among("item.due", [OTHER_DUE, *compress(days, passes)])
-        clauses = [Clause(f"item.due NOT NULL AND {is_chosen}", parameters)]
-        if not conditions.rule_out("due", None):
-            clauses.append(Clause("item.due IS NULL"))
-        elif self.inherits:
-            clauses.append(Clause(f"item.due IS NULL AND {_INHERITS_DUE}"))
-        elif has_plain_items:
-            clauses.append(Clause(f"item.symbol IS NULL AND {_HAS_DUE}"))
-        return clauses
+        return [OTHER_DUE, *compress(days, passes)]
+
+    def _by_due(self, ids: list[int] | None) -> Iterator[Clause]:
+        """One of them holds for each item that may pass."""
+        yield joined("AND", [Clause("item.due NOT NULL"), is_among("item.due", self._days or [])])
+        if not self._needs_due:
+            yield Clause("item.due IS NULL")
+        elif self.kind != "tasks":
+            # A task takes its page's field, and a page has those of its other items.
+            has_due = _in_notes("file_id", self._notes_with_due, ids)
+            yield joined("AND", [Clause("item.due IS NULL"), has_due])
+
+
+def _in_notes(column: str, notes: set[int], ids: list[int] | None) -> Clause:
+    """SQLite reads the list for each statement, so it has only the batch's `ids`, if given."""
+    return is_among(column, notes if ids is None else among(ids, notes))
+
+
+def _is_tried_whole(names: frozenset[str]) -> bool:
+    return names == {"due"} or names <= BY_SYMBOL.keys()
 
 
 def _is_signed(name: str) -> bool:

@@ -8,7 +8,7 @@ from vaultindex.dataview.conditions import MOST_SHORTCUTS, Conditions
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.expression_parser import parse_expression
 from vaultindex.dataview.note_links import all_inlink_counts
-from vaultindex.dataview.shortcuts import FILE_TIMES, file_field, files_for
+from vaultindex.dataview.shortcuts import FILE_TIMES, file_field, files_for, linking_in_field_for
 from vaultindex.dataview.sources import select_ids
 from vaultindex.dataview.syntax import WHOLE_ROW, Constant, Expression, Limit, Sort, Step
 
@@ -20,10 +20,17 @@ def narrowed_pages(conditions: Conditions, ids: list[int], steps: Sequence[Step]
     """Those of `ids` that the steps may keep. Pages that tie stay in their order."""
     if not conditions.is_large:
         return ids
+    ids = _by_conditions(conditions, ids)
+    for sides in conditions.choices(lambda names: len(names) == 1 and "file" not in names):
+        ids = among(ids, set().union(*(_by_conditions(side, ids) for side in sides)))
+    return _top_pages(conditions.context, ids, steps)
+
+
+def _by_conditions(conditions: Conditions, ids: list[int]) -> list[int]:
     for name in conditions.lone_names():
         if name not in ("file", WHOLE_ROW):
             ids = _by_field(conditions, ids, name)
-    return _top_pages(conditions.context, among(ids, notes_by_file(conditions)), steps)
+    return among(ids, notes_by_file(conditions))
 
 
 def among(ids: list[int], notes: Collection[int] | None) -> list[int]:
@@ -42,6 +49,9 @@ def notes_by_file(conditions: Conditions) -> set[int] | None:
 
 def _by_field(conditions: Conditions, ids: list[int], name: str) -> list[int]:
     context = conditions.context
+    for condition in conditions.on(name):
+        if linking := linking_in_field_for(context, condition, conditions.known):
+            return among(ids, set(select_ids(context, *linking)))
     values = conditions.distinct("SELECT DISTINCT value FROM page_fields WHERE name = ?", name)
     if values is None or len(values) > len(ids) * MOST_VALUES_PER_ROW:
         return ids

@@ -10,6 +10,7 @@ from vaultindex.dataview.pages import File
 from vaultindex.dataview.syntax import Call, Chain, Constant, Expression, Index, Variable
 from vaultindex.dataview.values import Link, Value
 from vaultindex.formats.dataview.inline_fields import EMOJI_SIGNS
+from vaultindex.index.rows.links import name_key
 from vaultindex.query.clauses import Clause
 
 Known = Callable[[Expression], Value]
@@ -38,6 +39,9 @@ def file_field(expression: Expression) -> str | None:
 def _as_test(condition: Expression, known: Known) -> tuple[Expression, str, Value] | None:
     """What is tested, by which function or operator, and against what."""
     match condition:
+        case Call(Variable("contains"), [Call(Variable("lower"), [subject]), other]):
+            text = known(other)
+            return subject, "icontains", text if isinstance(text, str) else None
         case Call(Variable(function), [subject, other]):
             return subject, function, known(other)
         case Chain(left, [(sign, right)]) if sign in _MIRRORED:
@@ -72,13 +76,26 @@ def files_for(context: Context, condition: Expression, known: Known) -> Clause |
     return None
 
 
+def linking_in_field_for(context: Context, condition: Expression, known: Known) -> Clause | None:
+    """As `files_for`, for a field that must be a link to some file, or hold one."""
+    match _as_test(condition, known):
+        case (Variable(name), "=" | "contains" | "econtains", Link() as link):
+            if found := _naming("CAST(value AS TEXT)", context.whole_path(link)):
+                select = f"SELECT file_id AS id FROM page_fields WHERE name = ? AND ({found.sql})"
+                return Clause(select, [name, *found.parameters])
+    return None
+
+
 def notes_of_items_for(context: Context, condition: Expression, known: Known) -> Clause | None:
-    """As `files_for`, for a condition on where an item is."""
+    """As `files_for`, for a condition on where an item is, or on its links."""
     match _as_test(condition, known):
         case (Variable("path"), test, value):
             return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
         case (Variable("link" | "section" | "header"), "=", Link() as link):
             return _selected("id FROM files", _mentioning("path", "=", context.whole_path(link)))
+        case (Variable("outlinks"), "contains" | "econtains", Link() as link):
+            found = _naming("'[[' || coalesce(obsidian_target, target)", context.whole_path(link))
+            return _selected("file_id AS id FROM note_links", found)
         case (subject, test, str(heading)) if subject in _HEADINGS and heading.split():
             # A link has spaces in place of a heading's punctuation.
             found = _mentioning("text", _IN_TEXT.get(test, test), max(heading.split(), key=len))
@@ -140,11 +157,24 @@ def _mentioning(column: str, test: str, value: Value) -> Clause | None:
 
 def _is_unusual(column: str) -> str:
     """Text beyond printable ASCII, a task's signs aside, may equal one spelt otherwise."""
-    if column in ("path", "text"):  # They have few signs, and this is several times sooner.
+    if column in ("path", "text"):  # They seldom have signs, and this is several times sooner.
         # JSON escapes control characters, but for 127.
         is_longer = f"length(CAST(json_quote({column}) AS BLOB)) > length({column}) + 2"
         return f"{is_longer} OR instr({column}, char(127))"
     return f"{column} GLOB '*{_UNUSUAL}*'"
+
+
+def _naming(text: str, path: str) -> Clause | None:
+    """`text` may have a `[[link` that leads to `path`."""
+    name = name_key(path.rpartition("/")[2])
+    if not (path.isascii() and path.isprintable()):
+        return None
+    # It may also be spelt otherwise, be escaped in JSON, or name no file, as [[#Heading]] does.
+    return Clause(
+        f"""instr(lower({text}), ?) OR length(CAST({text} AS BLOB)) > length({text})
+            OR instr({text}, '\\') OR {text} || ']' GLOB '*[[][[][]#.| ]*'""",
+        [name],
+    )
 
 
 def _linking_to(path: str) -> Clause | None:

@@ -50,7 +50,7 @@ def _date_in_format(context: Context, text: str, form: str) -> Date:
 
 def _format_date(context: Context, date: Date, form: str) -> str:
     context.limits.check_text(len(form) * 100)
-    return date_formats.format_date(date, form)
+    return context.formatted(date, form)
 
 
 def _first_number(_: Context, text: str) -> float | None:
