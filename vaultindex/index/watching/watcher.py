@@ -24,8 +24,10 @@ from vaultindex.index.watching.events import (
 
 log = logging.getLogger("vaultindex")
 
-_ELECTION_SECONDS = 0.2
-_TICK_SECONDS = 1.0
+_ELECTION_SECONDS = 0.5
+_POLL_SECONDS = 1.0
+_TICK_SECONDS = 3.0
+"""For what raises no event, such as the Tasks settings. Only plain SQLite readers wait for it."""
 _OWN_WRITE_SECONDS = 0.005
 _WAITS_FOR_OWN_WRITE = 20
 _NO_PROGRESS = (0, 0)
@@ -289,7 +291,8 @@ class Watcher:
         """Sleep until there is an event, a request or a tick. Returns the readers that ask."""
         sockets = [*self._readers, self._listener] if self._listener else []
         descriptors = events.descriptors() if events else []
-        ready = _readable([*sockets, self._wake_receiver, *descriptors], _TICK_SECONDS)
+        timeout = _TICK_SECONDS if events and not self._last_failure else _POLL_SECONDS
+        ready = _readable([*sockets, self._wake_receiver, *descriptors], timeout)
         if events and sockets and ready and ready.isdisjoint(sockets):
             ready |= self._settle(sockets, events.settle_seconds)
         if self._wake_receiver in ready:
