@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from vaultindex.calls.call import current_call
 from vaultindex.changes.applying import ChangedMeanwhile, apply, recover
@@ -26,8 +25,7 @@ _FEWEST_ATTEMPTS = 3
 _current: ContextVar["ChangeSet | None"] = ContextVar("change set", default=None)
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[Result]):
+class Outcome(NamedTuple, Generic[Result]):
     value: Result
     steps: list[Step]
     change_id: int | None = None

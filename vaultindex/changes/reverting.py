@@ -8,7 +8,6 @@ from vaultindex.files import writer
 from vaultindex.files.access import PRIVATE, Access
 from vaultindex.files.paths import NoteExists
 from vaultindex.files.staging import Staging, Step
-from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.text.folding import fold_case
 
 _KEY = re.compile(r"(?m)^([^\s#-][^:\r\n]*):")
@@ -76,6 +75,8 @@ def _merged(path: str, *versions: bytes) -> bytes:
 
 
 def _repeated_keys(text: str) -> set[str]:
+    from vaultindex.formats.markdown.frontmatter import split_frontmatter
+
     frontmatter = split_frontmatter(text.removeprefix("\ufeff"))
     keys = Counter(_KEY.findall(frontmatter.source if frontmatter else ""))
     return {key for key, count in keys.items() if count > 1}

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem
 
 from vaultindex.catalog import Catalog, all_tools
 from vaultindex.cli.options import (
@@ -153,8 +152,8 @@ def sql(
     run_tool(Catalog([open_vault(vault)]), query_sql.__name__, arguments, show)
 
 
-def _tool_names(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
-    return [CompletionItem(name) for name in all_tools() if name.startswith(start)]
+def _tool_names(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    return [name for name in all_tools() if name.startswith(start)]
 
 
 def _print_tool(name: str) -> None:

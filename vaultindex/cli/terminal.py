@@ -1,7 +1,6 @@
 """Notes' text made safe and useful in a terminal."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 from unicodedata import east_asian_width
@@ -30,6 +29,8 @@ def wrapped(line: str, indent: int) -> str:
     """In a terminal, the styled line broken between words, with the later parts indented."""
     if not sys.stdout.isatty():
         return line
+    import shutil
+
     columns = shutil.get_terminal_size().columns
     parts: list[str] = []
     used = 0

@@ -1,7 +1,6 @@
 """Writes that leave a file wholly old or wholly new, whenever they are cut short."""
 
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -95,8 +94,10 @@ def temporary_copy(
             if access:
                 give_access(temporary, access)
             if access and like:
+                from shutil import copystat
+
                 with suppress(OSError):
-                    shutil.copystat(like, temporary)  # For its flags and attributes.
+                    copystat(like, temporary)  # For its flags and attributes.
                     os.utime(temporary)
             opened.write(data)
             opened.flush()

@@ -12,8 +12,8 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultindex.calls.call import current_call
 from vaultindex.files.content import open_file
@@ -41,8 +41,7 @@ class InUse(OSError):
         )
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     leased: int | None = None
     """The descriptor that holds a lease. Opening the file again would wait for that lease."""
     has_appenders: bool = False

@@ -4,7 +4,6 @@ import sqlite3
 from typing import Any
 
 from vaultindex.files.paths import join
-from vaultindex.index.rows.links import name_key
 from vaultindex.text.folding import fold_accents, fold_case
 
 _SUGGESTIONS = 3
@@ -37,6 +36,8 @@ def notes_named(db: sqlite3.Connection, folder: str, name: str) -> list[str]:
 def similar_notes(db: sqlite3.Connection, path: str) -> list[str]:
     """Notes of the same name elsewhere, or else of a close name."""
     from difflib import SequenceMatcher
+
+    from vaultindex.index.rows.links import name_key
 
     key = name_key(path.rpartition("/")[2])[:200]
     select = "SELECT path, name_key FROM files WHERE is_note AND"

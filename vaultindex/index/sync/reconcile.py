@@ -4,10 +4,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultindex.files.content import UNSETTLED
 from vaultindex.files.settings import Settings, SettingsReader
@@ -16,7 +15,6 @@ from vaultindex.index import transactions
 from vaultindex.index.database import Database
 from vaultindex.index.deferred_indexes import defer_indexes, make_deferred_index
 from vaultindex.index.state import complete_state, read_state, read_state_and_problems, write_state
-from vaultindex.index.sync.resolving import resolve_links, resolve_some_links
 from vaultindex.index.sync.scanning import Scan
 from vaultindex.index.transactions import wait_for_commit
 from vaultindex.query.clauses import at_or_under
@@ -68,6 +66,8 @@ class Attempt:
 
     @contextmanager
     def writing(self, wait: bool = True) -> Iterator[None]:
+        from vaultindex.index.sync.resolving import resolve_links
+
         with transactions.writing(self.db, wait):
             began = time.monotonic()
             if (
@@ -94,6 +94,8 @@ class Attempt:
                 defer_indexes(self.db)
 
     def mark_whole(self, between_steps: Callable[[], None]) -> None:
+        from vaultindex.index.sync.resolving import resolve_some_links
+
         while True:
             with self.writing():
                 if not make_deferred_index(self.db) and not resolve_some_links(self.db):
@@ -102,8 +104,7 @@ class Attempt:
             between_steps()
 
 
-@dataclass(frozen=True)
-class Reconciler:
+class Reconciler(NamedTuple):
     root: Path
     settings: SettingsReader
     database: Database
