@@ -155,6 +155,12 @@ def test_a_word_found_nowhere_is_corrected_and_that_is_said(make_vault, typo, wo
     assert answer.remarks == [f'No note has "{typo}"; searched for "{word}" instead.']
 
 
+def test_a_word_found_nowhere_is_completed_and_that_is_said(make_vault):
+    answer = reply(make_vault({"a.md": "index cards"}), "search_notes", query="car")
+    assert [hit["path"] for hit in answer.value] == ["a.md"]
+    assert answer.remarks == ['No note has "car"; searched for "car*" instead.']
+
+
 @pytest.mark.parametrize("query", ["build1235", '"recieved"', "zzzzqqq", "cta"])
 def test_ids_quoted_words_and_short_words_are_not_corrected(make_vault, query):
     answer = reply(make_vault({"a.md": "build1234 received cat"}), "search_notes", query=query)

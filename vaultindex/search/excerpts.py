@@ -31,12 +31,15 @@ def excerpt(db: sqlite3.Connection, note: MatchedNote, query_terms: QueryTerms) 
     line_start = indexed.rfind("\n", 0, at) + 1
     line = note.first_line + indexed.count("\n", 0, at)
     # Gaps can double the length of the indexed text.
-    lines = indexed[line_start : at + 4 * WIDTH + 4].split("\n")
-    written = written_lines(db, note.id, line, lines)
+    text = indexed[line_start : at + 4 * WIDTH + 4].replace(GAP, "")
     column = len(indexed[line_start:at].replace(GAP, ""))
-    if written[0] != lines[0].replace(GAP, ""):
-        column = written_position(written[0], column + (0 if line_start else note.first_column))
-    return Excerpt(line, _around("\n".join(written), column, len(query_terms.exact)))
+    if note.has_changed_lines:
+        lines = text.split("\n")
+        written = written_lines(db, note.id, line, lines)
+        if written[0] != lines[0]:
+            column = written_position(written[0], column + (0 if line_start else note.first_column))
+        text = "\n".join(written)
+    return Excerpt(line, _around(text, column, len(query_terms.exact)))
 
 
 def excerpt_at(db: sqlite3.Connection, note: int, start: int) -> Excerpt:

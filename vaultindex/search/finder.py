@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from vaultindex.calls.call import present, remark
+from vaultindex.calls.call import remark
 from vaultindex.calls.paging import Window
 from vaultindex.errors import VaultError
 from vaultindex.index.rows.search import GAP, spaced
@@ -22,6 +22,7 @@ from vaultindex.search.conditions import Conditions
 from vaultindex.search.dictionary import is_english
 from vaultindex.search.excerpts import excerpt, excerpt_at
 from vaultindex.search.fusion import NEAR_NOTES, Found, fuse, fuse_related, is_plain_word
+from vaultindex.search.hits import Hit, hit
 from vaultindex.search.matched_note import MatchedNote
 from vaultindex.search.operators import take_operators
 from vaultindex.search.ranking import score
@@ -38,20 +39,11 @@ from vaultindex.vault import Vault
 if TYPE_CHECKING:
     from vaultindex.meaning.comparison import Comparison, Nearness
 
-Hit = dict[str, object]
-
 # How many notes of each set of candidates are read.
 READ_FOR_A_WORD = 12
 READ_FOR_SEVERAL = 16
 
-_LONGEST_LABEL = 300
 _NO_FILTERS = Filters()
-_BEFORE_LINE = "WHERE file_id = ?1 AND line <= ?2 ORDER BY line DESC LIMIT 1"
-_LABELS_AT = f"""
-    SELECT title, (SELECT page FROM file_parts {_BEFORE_LINE}),
-           coalesce((SELECT text FROM note_headings {_BEFORE_LINE}),
-                    (SELECT heading FROM file_parts {_BEFORE_LINE}))
-    FROM files WHERE id = ?1"""
 
 
 def find_notes(
@@ -242,21 +234,13 @@ class _Search:
 
     def _hit(self, found: Found, is_scored: bool) -> Hit:
         note = found.note
-        matches = [] if self._query.exact else self._conditions.matches(note.id)
         if found.passage is not None:
-            line, text = excerpt_at(self._db, note.id, found.passage)
+            shown = excerpt_at(self._db, note.id, found.passage)
+        elif not self._query.exact and (matches := self._conditions.matches(note.id)):
+            shown = matches[0]
         else:
-            line, text = matches[0] if matches else excerpt(self._db, note, self._query_terms)
-        title, page, heading = self._db.execute(_LABELS_AT, [note.id, line]).fetchone()
-        return present(
-            path=note.path,
-            title=title and title[:_LONGEST_LABEL],
-            matching_excerpt=text,
-            score=round(found.score, 3) if is_scored else None,
-            line=line,
-            page=page,
-            heading=heading and heading[:_LONGEST_LABEL],
-        )
+            shown = excerpt(self._db, note, self._query_terms)
+        return hit(self._db, note, shown, found.score if is_scored else None)
 
 
 def _best_first(found: list[Found]) -> list[Found]:

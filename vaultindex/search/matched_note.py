@@ -11,6 +11,11 @@ from vaultindex.search.text import FoldedText, Occurrence, QueryTerms
 
 _PART_BYTES = 64 * 1024
 _OPENING_BYTES = 8 * 1024
+# The table behind notes_fts is quicker to read, and bytes are quicker to fold.
+_SELECT = """
+    SELECT CAST(c0 AS BLOB), c1, CAST(c2 || x'00' || c3 || x'00' || c4 || x'00' || c5 AS BLOB),
+           EXISTS (SELECT 1 FROM search_written_lines WHERE file_id = id)
+    FROM notes_fts_content WHERE id = ?"""
 
 
 class MatchedNote:
@@ -19,13 +24,7 @@ class MatchedNote:
     def __init__(self, db: sqlite3.Connection, note: int, query_terms: QueryTerms) -> None:
         current_call().check_cancelled()
         self.id = note
-        # The table behind notes_fts is quicker to read, and bytes are quicker to fold.
-        body, self.path, labels = db.execute(
-            """SELECT CAST(c0 AS BLOB), c1,
-                      CAST(c2 || char(0) || c3 || char(0) || c4 || char(0) || c5 AS BLOB)
-               FROM notes_fts_content WHERE id = ?""",
-            [note],
-        ).fetchone()
+        body, self.path, labels, self.has_changed_lines = db.execute(_SELECT, [note]).fetchone()
         self.size = min(len(body), _PART_BYTES)
         """Of what is read, so that terms counted in a part are not held against the whole."""
         self.labels = FoldedText(labels)

@@ -7,7 +7,8 @@ from vaultindex.calls.declaration import Meaning, Tags, tool
 from vaultindex.calls.paging import Window
 from vaultindex.notes.lookup import find_note_to_read
 from vaultindex.search.excluded_files import excluded_files
-from vaultindex.search.finder import Hit, find_notes
+from vaultindex.search.finder import find_notes
+from vaultindex.search.hits import Hit
 from vaultindex.search.scope import Filters
 from vaultindex.vault import Vault
 

@@ -127,8 +127,9 @@ class _Vocabulary:
         longer = self._counted(f"{word}*")
         if self._with_meaning and longer.notes > term.notes and is_english(term.text):
             return term  # Or else notes on "cards" would outrank the one that means a car.
-        if not term.notes:
-            return longer if longer.notes else term
+        if longer.notes and not term.notes:
+            remark(f'No note has "{word}"; searched for "{word}*" instead.')
+            return longer
         if term.notes < longer.notes < COMMON:
             term.match = f"({term.match} OR {longer.match})"
         return term
