@@ -128,7 +128,8 @@ class _Vocabulary:
         if self._with_meaning and longer.notes > term.notes and is_english(term.text):
             return term  # Or else notes on "cards" would outrank the one that means a car.
         if longer.notes and not term.notes:
-            remark(f'No note has "{word}"; searched for "{word}*" instead.')
+            if is_english(term.text):  # A fragment was surely meant so.
+                remark(f'No note has "{word}"; searched for "{word}*" instead.')
             return longer
         if term.notes < longer.notes < COMMON:
             term.match = f"({term.match} OR {longer.match})"
