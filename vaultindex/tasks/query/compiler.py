@@ -122,12 +122,14 @@ def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
     due_ranges = [(0, NEVER_DUE), *(each.key_range for each in filters if each.key_range)]
     first_due = max(first for first, _ in due_ranges)
     last_due = min(last for _, last in due_ranges)
+    day = today.toordinal()
     in_band = Clause(
-        "t.due_day BETWEEN max(first_due + ?, ?) AND min(last_due + ?, ?)"
+        "last_due >= ? AND first_due <= ?"  # This spares most bands their look into the index.
+        " AND t.due_day BETWEEN max(first_due + ?, ?) AND min(last_due + ?, ?)"
         # With OR in place of iif, newer versions of SQLite would read the bands out of order.
         f" AND iif(planned = 0, 1, is_scheduled = {ordering.is_scheduled(today)}"
         f" AND starts_later = {ordering.starts_later(today)})",
-        (today.toordinal(), first_due, today.toordinal(), last_due),
+        (first_due - day, last_due - day, day, first_due, day, last_due),
     )
     tables = (
         "urgency_bands CROSS JOIN task_lines AS t INDEXED BY tasks_by_urgency"

@@ -39,9 +39,13 @@ class Functions:
     ) -> None:
         self._runner = runner
         self._regexes = regexes
+        self._settings = settings
+        self._caches: list[Any] = []
         self.last_regex = ""
         self.script_results: dict[int, dict[int, Any]] = {}
         """By the script's number, and then by the task's rowid."""
+
+    def define(self) -> None:
         repeating: dict[str, Callable[..., Any]] = {
             "sort_key": sort_key,
             "group_key": _group_key,
@@ -53,28 +57,30 @@ class Functions:
             "shared_text_matches": self._matches,
             "any_line_matches": self._any_line_matches,
         }
-        self._cached = {name: lru_cache(_REMEMBERED)(each) for name, each in repeating.items()}
-        self.by_name: dict[str, Callable[..., Any]] = {
-            **self._cached,
+        cached = {name: lru_cache(_REMEMBERED)(each) for name, each in repeating.items()}
+        self._caches += cached.values()
+        others: dict[str, Callable[..., Any]] = {
             "fold_case": fold_case,
             "unwrapped": _unwrapped,
             "shuffle_key": _shuffle_key,
-            "searched_description": partial(searched_description, settings=settings),
+            "searched_description": partial(searched_description, settings=self._settings),
             "regex_matches": self._matches,
             "script_result": lambda number, rowid: self.script_results[number].get(rowid),
         }
+        self._runner.define(cached | others)
 
     def release(self) -> None:
         """The connection keeps the functions, and with them all that they hold."""
-        for function in self._cached.values():
+        for function in self._caches:
             function.cache_clear()
         self.script_results.clear()
 
     def _matches(self, regex: str, text: str) -> bool:
         self.last_regex = regex
         seconds = min(self._runner.seconds_left(), MATCH_SECONDS)
-        try:
-            return self._regexes[regex].search(normalize("NFC", text), timeout=seconds) is not None
+        search = self._regexes[regex].search
+        try:  # With the timeout as a keyword, this would take twice as long.
+            return search(normalize("NFC", text), None, None, None, False, seconds) is not None
         except TimeoutError:
             self._runner.expire()
             raise

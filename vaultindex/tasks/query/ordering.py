@@ -76,6 +76,10 @@ def urgency(today: date) -> str:
     )
 
 
+def most_urgent(today: date) -> Key:
+    return Key(urgency(today), descending=True)
+
+
 def is_scheduled(today: date) -> str:
     return f"(planned & {DATE_BITS['scheduled']} AND t.scheduled <= '{today}')"
 
@@ -120,7 +124,7 @@ def _by_rank(column: str, count: int) -> Key:
 
 _DATES = (*DATE_BITS, "happens")
 _IS_DONE = f"status >= {STATUS_TYPES.index('DONE')}"
-_BY_STATUS = _by_rank("status", len(STATUS_TYPES))
+BY_STATUS = _by_rank("status", len(STATUS_TYPES))
 _BY_PRIORITY = _by_rank("priority", len(PRIORITY_ORDER))
 _NOT_DONE = f"status < {STATUS_TYPES.index('DONE')}"
 
@@ -135,9 +139,9 @@ def sorts(today: date) -> dict[str, Key]:
         **{name: _by_text(name) for name in texts},
         "filename": _collated(TEXTS["filename"].value, _NAME, "f.name"),
         "status": Key(_IS_DONE, values=(_NOT_DONE, _IS_DONE)),
-        "status.type": _BY_STATUS,
+        "status.type": BY_STATUS,
         "priority": _BY_PRIORITY,
-        "urgency": Key(urgency(today), descending=True),
+        "urgency": most_urgent(today),
         "recurring": Key("t.recurrence IS NULL"),
         "path": Key("n.path_order", column=_PATH_ORDER),
         "description": _collated(f"unwrapped({description.value})", initials=description.key),
@@ -162,9 +166,8 @@ def script_grouping(number: int) -> Grouping:
 
 def default_order(today: date) -> list[Key]:
     """What follows every `sort by`. The last two keys stand for the plugin's stable sort."""
-    most_urgent = Key(urgency(today), descending=True)
     rest = (date_order("due"), "priority", "n.path_order", "n.path", "t.line")
-    return [Key("status"), most_urgent, *map(Key, rest)]
+    return [Key("status"), most_urgent(today), *map(Key, rest)]
 
 
 def groupings(today: date) -> dict[str, Grouping]:
@@ -196,7 +199,7 @@ def groupings(today: date) -> dict[str, Grouping]:
         "status": Grouping(
             f"iif({_IS_DONE}, 'Done', 'Todo')", Key(_NOT_DONE, values=(_IS_DONE, _NOT_DONE))
         ),
-        "status.type": Grouping(_case("status", list(STATUS_TYPES)), _BY_STATUS),
+        "status.type": Grouping(_case("status", list(STATUS_TYPES)), BY_STATUS),
         "priority": Grouping(_case("priority", priorities), _BY_PRIORITY),
         "urgency": Grouping(f"printf('%.2f', {urgency(today)})", by_score),
         "tags": Grouping("{item}", by_tag, items="tag_groups(t.tags)"),

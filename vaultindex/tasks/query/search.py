@@ -101,7 +101,7 @@ class Search(ExitStack):
         keys = [*query.sorts, *(group.order for group in query.groups)]
         needs = [each.calls_python for each in (*scope, *query.filters)]
         if self.parser.scripts or any(needs) or any(key.calls_python for key in keys):
-            self._runner.define(self._functions.by_name)
+            self._functions.define()
 
     def plan(self, scope: Sequence[Filter], needed: int = -1) -> Select:
         """The statement for the first `needed` results, or for all."""

@@ -23,7 +23,7 @@ from vaultindex.tasks.query.compiler import (
     source_of_matches,
 )
 from vaultindex.tasks.query.filters import among
-from vaultindex.tasks.query.ordering import Key
+from vaultindex.tasks.query.ordering import BY_STATUS, Key, most_urgent
 from vaultindex.tasks.query.parser import Query
 
 SPARE_RANKS = 300
@@ -78,8 +78,12 @@ def _leaders(query: Query, needed: int, runner: TimedRunner) -> list[int]:
     if key and needed and not _is_narrow(query):
         if (found := _from_parts(query, key, needed, runner)) is not None:
             return found
-        query = _without_full_groups(query, runner)
-        if (found := _from_ranking(query, key, needed, runner)) is not None:
+        if not query.groups and query.sorts == [most_urgent(query.today)]:
+            found = _of_each_status(query, needed, runner)
+        else:
+            query = _without_full_groups(query, runner)
+            found = _from_ranking(query, key, needed, runner)
+        if found is not None:
             query = replace(query, filters=[among(found)])
     return [rowid for (rowid,) in runner.rows(compile_query(query).page(["t.rowid"], 0, needed))]
 
@@ -98,6 +102,12 @@ def _from_parts(query: Query, key: Key, needed: int, runner: TimedRunner) -> lis
         if part.is_full_batch and len(found) < needed * _PROMISING_SHARE:
             return None
     return found
+
+
+def _of_each_status(query: Query, needed: int, runner: TimedRunner) -> list[int]:
+    """Within a status, the default order is by urgency."""
+    queries = (_with(replace(query, sorts=[]), Filter(Clause(test))) for test in BY_STATUS.values)
+    return [task for each in queries for task in _leaders(each, needed, runner)]
 
 
 def _from_ranking(query: Query, key: Key, needed: int, runner: TimedRunner) -> list[int] | None:
