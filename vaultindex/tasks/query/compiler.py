@@ -113,6 +113,11 @@ def _source(tables: str, where: Filter) -> Clause:
     return Clause(f"FROM {tables} WHERE {where.clause.sql}", where.clause.parameters)
 
 
+def _cheap_first(filters: Sequence[Filter]) -> Filter:
+    """SQLite tests in the order given. A look into a list costs more than a comparison."""
+    return where_all(sorted(filters, key=lambda f: (f.calls_python, "SELECT" in f.clause.sql)))
+
+
 def _first_narrow(filters: Sequence[Filter]) -> Filter | None:
     return next((each for each in filters if each.narrow), None)
 
@@ -135,24 +140,24 @@ def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
         "urgency_bands CROSS JOIN task_lines AS t INDEXED BY tasks_by_urgency"
         " USING (status, priority, planned)"
     )
-    return tables, where_all([*filters, Filter(in_band)])
+    return tables, _cheap_first([*filters, Filter(in_band)])
 
 
 def _by_filters(filters: Sequence[Filter], also_read: str) -> tuple[str, Filter]:
     narrow = _first_narrow(filters)
     if narrow is None:
-        where = where_all(filters)
+        where = _cheap_first(filters)
         # If most rows are read whole, that is quickest in the order they lie in.
         if not where.selective and _BEYOND_INDEX.search(f"{where.clause.sql} {also_read}"):
             return "task_lines AS t NOT INDEXED", where
         return "task_lines AS t", where
     if narrow.clause.sql.startswith("t.rowid IN"):
-        return "task_lines AS t NOT INDEXED", where_all(filters)
+        return "task_lines AS t NOT INDEXED", _cheap_first(filters)
     # With no statistics, SQLite may take `status` for the better index. Alone, it cannot.
     sql = f"t.rowid IN (SELECT rowid FROM task_lines AS t WHERE {narrow.clause.sql})"
     found = Filter(Clause(sql, narrow.clause.parameters), calls_python=narrow.calls_python)
     others = (each for each in filters if each is not narrow)
-    return "task_lines AS t NOT INDEXED", where_all([found, *others])
+    return "task_lines AS t NOT INDEXED", _cheap_first([found, *others])
 
 
 def _grouped(query: Query, tables: str, where: Filter, keys: list[Key]) -> Select:

@@ -185,7 +185,10 @@ class FilterParser:
         else:
             # Text pasted from a web page may have no-break spaces where its author typed spaces.
             spellings = dict.fromkeys((value, re.sub("[\u00a0\u202f]", " ", value)))
-            found = combine("OR", [TEXTS[name].includes(each) for each in spellings])
+            tests = [TEXTS[name].includes(each) for each in spellings]
+            if name in ("folder", "root") and not negated:
+                tests = list(map(filters.by_folder, tests, spellings))
+            found = combine("OR", tests)
             found = found.read_as(f"{name} includes {quoted(value)}")
             if _LOOKS_COMBINED.search(value) or (name == "tags" and " " in value):
                 self.doubts.append(f"All of {quoted(value)} was sought as text. {COMBINING}")
@@ -224,8 +227,8 @@ class FilterParser:
 
     def _folder_is(self, folder: str) -> Filter:
         folder = unquoted(folder).strip("/") + "/"
-        found = filters.in_notes(TEXTS["folder"].equals(folder).read_as(f"folder is {folder}"))
-        return replace(found, by_path=True)
+        test = filters.by_folder(TEXTS["folder"].equals(folder), folder)
+        return replace(filters.in_notes(test), reading=f"folder is {folder}", by_path=True)
 
     def _has_tag(self, has: str, tag: str) -> Filter:
         self._notice_global_filter(tag)

@@ -126,6 +126,15 @@ def in_notes(test: Filter, narrow: bool = False) -> Filter:
     return replace(found, calls_python=test.calls_python, finder=Clause(tasks, parameters))
 
 
+def by_folder(test: Filter, part: str) -> Filter:
+    """A test of `f` that fails unless its folder holds `part`. The index of paths goes first."""
+    if part == "/":  # That is also the name of the vault's own folder.
+        return test
+    sql, parameters = TEXTS["path"].includes(part).clause
+    by_path = Filter(Clause(f"f.id IN (SELECT id FROM files AS f WHERE {sql})", parameters))
+    return where_all([by_path, test])
+
+
 def by_value(test: Filter, column: Column) -> Filter:
     """A test of one column, which its finder makes once for each distinct value."""
     name, (sql, parameters) = column.name, test.clause
@@ -174,7 +183,7 @@ def matches(field: str, regex: str) -> Filter:
     from vaultindex.text.js_regex import impossible_starts, required_texts
 
     text, tests = TEXTS[field], []
-    if required := required_texts(regex):
+    if (required := required_texts(regex)) and " " not in required:
         tests.append(combine("OR", [text.includes(each) for each in required]))
     if field != "tags" and (starts := impossible_starts(regex)):
         # An accent in second place would make another letter of the first.

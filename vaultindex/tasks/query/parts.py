@@ -17,9 +17,9 @@ from vaultindex.tasks.query.ordering import Key
 
 FEW_TASKS = 3000
 """Fewer are sorted sooner than they are searched in parts."""
-BATCHES = (600, 4000)
+BATCHES = (400, 1000, 3000)
 """How many tasks with rare values make one part, at each try."""
-NOTES_TRIED = (120, 920)
+NOTES_TRIED = (280, 880)
 _TASKS_IN_A_NOTE = 5
 _RIVALS = 2000
 """How many rows a cut-off for initials is taken from. Any rows give a safe one."""

@@ -28,7 +28,7 @@ from vaultindex.tasks.query.parser import Query
 
 SPARE_RANKS = 300
 """Ranked beyond the page, in the hope of reaching past the tasks that tie with its last."""
-GROUP_FILLERS = 500
+GROUP_FILLERS = 1500
 """How many tasks are tried first, to fill the large groups of a query with `limit groups`."""
 _MOST_PARTS = 20
 _PROMISING_SHARE = 0.1
