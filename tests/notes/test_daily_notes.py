@@ -185,6 +185,17 @@ def test_a_weekly_template_has_the_days_of_its_week(make_vault):
     assert periodic_note(vault, DAY, "week") == ("2026-12.md", "2026-12 16 22 1 Apr Q4 1")
 
 
+def test_templaters_weekdays_count_from_the_first_day_of_the_vaults_week(make_vault):
+    template = (
+        '<% moment("2026-03-15").weekday(0).format("D e") %> '
+        '<% moment("2026-11 0", "gggg-ww d").date() %> '
+        '<% tp.date.weekday("D HH", 1, "2026-03-15T09:00") %>'
+    )
+    options = {"format": "YYYY-MM-DD dddd", "template": "T"}
+    vault = with_options(make_vault, options, **{"2026-03-09 Montag.md": "", "T.md": template})
+    assert daily_note(vault, DAY).initial == "9 0 15 10 09"
+
+
 def test_templaters_folder_template_starts_a_daily_note(make_vault):
     templater = {
         "trigger_on_file_creation": True,

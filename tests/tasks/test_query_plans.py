@@ -23,10 +23,14 @@ def plan(vault, select):
     return [row[3] for row in vault.rows(f"EXPLAIN QUERY PLAN {sql.sql}", sql.parameters)]
 
 
-def query_plan(vault, text):
+def compiled(text):
     settings = TaskSettings()
-    query = parse_query(statements(text, settings, None, str), FilterParser(TODAY, settings))
-    return plan(vault, compile_query(query))
+    parser = FilterParser(TODAY, settings)
+    return compile_query(parse_query(statements(text, settings, None, str), parser))
+
+
+def query_plan(vault, text):
+    return plan(vault, compiled(text))
 
 
 @pytest.mark.parametrize(
@@ -83,6 +87,7 @@ def test_reading_by_bands_of_urgency_gives_the_order_of_a_full_sort(make_vault):
     assert len(ids("")) == len(lines)
     for query in ("", "due before tomorrow", "due after 2026-03-10\ndue before 2026-03-30"):
         assert ids(query) == ids(f"{query}\nsort by status.type")
+        assert vault.rows(*compiled(query).total()) == [(len(ids(query)),)]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ def test_what_is_known_of_a_regex():
     assert required_texts("/^(order|inspect) a/") == ["order", "inspect"]
     assert required_texts("/pay|(x)?/") == required_texts("/(?!pay)/") == []
     assert required_texts("/会议/i") == ["会议"]
-    assert impossible_starts("/^[a-z1-9]+x/i") == "0"
+    assert impossible_starts("/^[a-z1-9]+x/i") == "0-0"
+    assert impossible_starts("/^[b-dX]/y") == "0-9A-WY-Za-ae-z"
     assert impossible_starts("/^a?/") == impossible_starts("/^a|b/") == ""
 
 

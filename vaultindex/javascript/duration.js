@@ -29,7 +29,7 @@ class Duration {
 
   as(unitName) {
     const unit = unitNamed(unitName);
-    const months = { year: 12, quarter: 3, month: 1 }[unit];
+    const months = UNIT_MONTHS[unit];
     if (months) return (this._months + inMonths(this._days + this._milliseconds / DAY)) / months;
     const days = this._days + Math.round(inDays(this._months));
     const length = { week: 7 * DAY, day: DAY, ...UNIT_LENGTHS }[unit];
@@ -87,7 +87,7 @@ function duration(input, unit) {
   for (const [name, amount] of Object.entries(amounts)) {
     const each = unitNamed(name);
     const count = Number(amount) || 0;
-    total._months += count * ({ year: 12, quarter: 3, month: 1 }[each] ?? 0);
+    total._months += count * (UNIT_MONTHS[each] ?? 0);
     total._days += count * ({ week: 7, isoWeek: 7, day: 1 }[each] ?? 0);
     total._milliseconds += count * (UNIT_LENGTHS[each] ?? 0);
   }

@@ -1,9 +1,10 @@
-// Moment.js as people use it in Obsidian, in English, with weeks that start on Sunday.
+// Moment.js as people use it in Obsidian, in English. Weeks start on Sunday, unless LOCAL_WEEKS is changed.
 // Reading and writing text is in moment_text.js, and durations are in duration.js.
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;
 const UNIT_LENGTHS = { millisecond: 1, second: 1000, minute: MINUTE, hour: 60 * MINUTE };
+const UNIT_MONTHS = { year: 12, quarter: 3, month: 1 };
 const UNIT_LETTERS = {
   y: "year", Q: "quarter", M: "month", w: "week", W: "isoWeek", d: "day", D: "date", h: "hour",
   m: "minute", s: "second", ms: "millisecond", e: "weekday", E: "isoWeekday", DDD: "dayOfYear",
@@ -16,7 +17,7 @@ for (const name of Object.values(UNIT_LETTERS)) {
 /** From the largest down, as in `moment([2026, 2, 18])`. */
 const FIELDS = ["year", "month", "date", "hour", "minute", "second", "millisecond"];
 /** The weekday that a week starts on, and the day of January that week 1 always holds. */
-const US_WEEKS = { firstDay: 0, inFirstWeek: 1 };
+const LOCAL_WEEKS = { firstDay: 0, inFirstWeek: 1 };
 const ISO_WEEKS = { firstDay: 1, inFirstWeek: 4 };
 
 function unitNamed(name) {
@@ -97,10 +98,10 @@ class Moment {
     const midnight = wall.getTime() - modulo(wall.getTime(), DAY);
     if (unit === "day" || unit === "date") return midnight + steps * DAY;
     if (unit === "week" || unit === "isoWeek") {
-      const { firstDay } = unit === "week" ? US_WEEKS : ISO_WEEKS;
+      const { firstDay } = unit === "week" ? LOCAL_WEEKS : ISO_WEEKS;
       return midnight + (7 * steps - modulo(wall.getUTCDay() - firstDay, 7)) * DAY;
     }
-    const months = { year: 12, quarter: 3, month: 1 }[unit];
+    const months = UNIT_MONTHS[unit];
     if (months === undefined) return undefined;
     const month = wall.getUTCMonth();
     return wallTime(wall.getUTCFullYear(), month - (month % months) + steps * months);
@@ -207,7 +208,7 @@ class Moment {
   diff(input, unitName, withFraction) {
     const other = new Moment(moment(input)._time, this._offset);
     const unit = unitNamed(unitName);
-    const months = { year: 12, quarter: 3, month: 1 }[unit];
+    const months = UNIT_MONTHS[unit];
     const days = { week: 7, day: 1 }[unit];
     let count;
     if (months) count = this._monthsAfter(other) / months;
@@ -224,7 +225,7 @@ class Moment {
 
   daysInMonth() { return daysInMonth(this.year(), this.month()); }
   isLeapYear() { return daysInMonth(this.year(), 1) === 29; }
-  weeksInYear() { return weeksInYear(this.year(), US_WEEKS); }
+  weeksInYear() { return weeksInYear(this.year(), LOCAL_WEEKS); }
   isoWeeksInYear() { return weeksInYear(this.year(), ISO_WEEKS); }
 
   utcOffset(offset, keepWall) {
@@ -255,16 +256,16 @@ class Moment {
 /** In the order in which `set` applies them. */
 const GETTERS = {
   year: (wall) => wall.getUTCFullYear(),
-  weekYear: (wall) => weekOf(wall, US_WEEKS).year,
+  weekYear: (wall) => weekOf(wall, LOCAL_WEEKS).year,
   isoWeekYear: (wall) => weekOf(wall, ISO_WEEKS).year,
   dayOfYear: (wall) => Math.floor((wall - wallTime(wall.getUTCFullYear())) / DAY) + 1,
-  week: (wall) => weekOf(wall, US_WEEKS).week,
+  week: (wall) => weekOf(wall, LOCAL_WEEKS).week,
   isoWeek: (wall) => weekOf(wall, ISO_WEEKS).week,
   quarter: (wall) => Math.floor(wall.getUTCMonth() / 3) + 1,
   month: (wall) => wall.getUTCMonth(),
   date: (wall) => wall.getUTCDate(),
   day: (wall) => wall.getUTCDay(),
-  weekday: (wall) => wall.getUTCDay(),
+  weekday: (wall) => modulo(wall.getUTCDay() - LOCAL_WEEKS.firstDay, 7),
   isoWeekday: (wall) => modulo(wall.getUTCDay() - 1, 7) + 1,
   hour: (wall) => wall.getUTCHours(),
   minute: (wall) => wall.getUTCMinutes(),
@@ -276,17 +277,18 @@ const GETTERS = {
 function setField(at, unit, value) {
   if (typeof value === "string" && /^[a-z]/i.test(value)) {
     value = indexOfName(unit === "month" ? MONTHS : WEEKDAYS, value);
+    if (unit === "weekday") value = modulo(value - LOCAL_WEEKS.firstDay, 7);
     if (unit === "isoWeekday") value = modulo(value - 1, 7) + 1;
   }
   const change = Math.trunc(value) - at[unit]();
   if (Number.isNaN(change)) return at;
   if (unit === "weekYear" || unit === "isoWeekYear") {
-    const weeks = unit === "weekYear" ? US_WEEKS : ISO_WEEKS;
+    const weeks = unit === "weekYear" ? LOCAL_WEEKS : ISO_WEEKS;
     const { year, week } = weekOf(at._wall(), weeks);
     const days = (firstWeekStart(year + change, weeks) - firstWeekStart(year, weeks)) / DAY;
     return at._addDays(days + 7 * Math.min(weeksInYear(year + change, weeks) - week, 0));
   }
-  const months = { year: 12, quarter: 3, month: 1 }[unit];
+  const months = UNIT_MONTHS[unit];
   if (months) return at._addMonths(change * months);
   if (unit in UNIT_LENGTHS) return at._setWall(at._wall().getTime() + change * UNIT_LENGTHS[unit]);
   return at._addDays(unit === "week" || unit === "isoWeek" ? change * 7 : change);

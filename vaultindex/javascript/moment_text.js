@@ -166,10 +166,12 @@ function readTokens(text, pattern, strict) {
 /** The wall time of midnight on a day that is given by its week, or undefined. */
 function dayInWeek(found) {
   const isIso = [found.isoWeekYear, found.isoWeek, found.isoWeekday].some((n) => n !== undefined);
-  const weeks = isIso ? ISO_WEEKS : US_WEEKS;
+  const weeks = isIso ? ISO_WEEKS : LOCAL_WEEKS;
   const givenYear = isIso ? found.isoWeekYear : found.weekYear;
   const givenWeek = isIso ? found.isoWeek : found.week;
-  const weekday = isIso ? (found.isoWeekday ?? 1) - 1 : (found.day ?? found.weekday);
+  if (found.day > 6) return NaN;
+  const inWeek = found.day === undefined ? found.weekday : modulo(found.day - weeks.firstDay, 7);
+  const weekday = isIso ? (found.isoWeekday ?? 1) - 1 : inWeek;
   if (!isIso && (givenYear ?? givenWeek ?? weekday) === undefined) return undefined;
   const present = weekOf(moment()._wall(), weeks);
   const year = givenYear ?? found.year ?? present.year;

@@ -36,7 +36,7 @@ const dateModule = {
   tomorrow: (format) => dateModule.now(format, 1),
   yesterday: (format) => dateModule.now(format, -1),
   weekday(format = DAY_FORMAT, weekday = 0, reference, referenceFormat) {
-    return dateFrom(reference, referenceFormat).startOf("week").add(weekday, "days").format(format);
+    return dateFrom(reference, referenceFormat).weekday(weekday).format(format);
   },
 };
 
@@ -171,7 +171,7 @@ function attempt(action) {
 }
 
 entries.fillTemplate = (template, file, weeks) => {
-  Object.assign(US_WEEKS, weeks); // As the Calendar plugin changes Moment's week for every plugin.
+  Object.assign(LOCAL_WEEKS, weeks); // As the Calendar plugin changes Moment's week for every plugin.
   const filling = new Filling(file);
   const text = wellFormed(filling.fill(template));
   return [text, [...filling.left]];

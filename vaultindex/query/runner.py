@@ -17,7 +17,7 @@ _STEPS_BETWEEN_CHECKS = 100_000
 """Where there is no time limit."""
 _STEPS = 10_000
 """Of SQLite's, between looks at the clock: about a tenth of a millisecond."""
-_CHEAP_LOOKS = 2
+_CHEAP_LOOKS = 1
 # SQLite has no error codes for its limits on the size of a statement.
 _SIZE_ERRORS = ("too many", "too large", "stack overflow")
 

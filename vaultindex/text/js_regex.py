@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from string import ascii_letters, digits
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import TYPE_CHECKING
 
 from vaultindex.errors import VaultError
@@ -103,13 +103,15 @@ def _is_plain(token: str, flags: str) -> bool:
 
 
 def impossible_starts(literal: str) -> str:
-    """ASCII letters and digits that a matching text cannot start with, as far as is known."""
+    """Ranges of ASCII letters and digits, as "0-9a-f", that no matching text starts with."""
     source, _, flags = literal[1:].rpartition("/")
     found = _ANCHORED.match(source)
     if not found or "m" in flags or "|" in source:
         return ""
-    first = compile_pattern(found[1], flags)
-    return "".join(each for each in ascii_letters + digits if not first.match(each))
+    first = compile_pattern(found[1], flags.replace("y", ""))
+    rows = (digits, ascii_uppercase, ascii_lowercase)
+    runs = " ".join(first.sub(" ", row) for row in rows).split()
+    return "".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def _translate(source: str, flags: str, may_nest_repeats: bool) -> str:

@@ -31,6 +31,8 @@ class Select(NamedTuple):
     """From FROM to the end of WHERE."""
     order: str
     limit: int | None = None
+    unordered: Clause | None = None
+    """The rows of `source`, if they can be counted sooner in another order."""
 
     def page_size(self, offset: int, count: int) -> int:
         if self.limit is None:
@@ -51,8 +53,8 @@ class Select(NamedTuple):
 
     def total(self) -> Clause:
         limit = -1 if self.limit is None else self.limit
-        sql = f"SELECT count(*) FROM (SELECT 1 {self.source.sql} LIMIT ?)"
-        return Clause(sql, (*self.source.parameters, limit))
+        sql, parameters = self.unordered or self.source
+        return Clause(f"SELECT count(*) FROM (SELECT 1 {sql} LIMIT ?)", (*parameters, limit))
 
 
 def compile_listing(filters: Sequence[Filter]) -> Select:
@@ -91,18 +93,20 @@ def compile_query(query: Query, scope: Sequence[Filter] = ()) -> Select:
     filters = [*scope, *query.filters]
     keys = [*query.sorts, *ordering.default_order(query.today)]
     narrow = _first_narrow(filters)
+    first_key = query.first_key.sql if query.first_key else ""
     # Grouping reads every match anyway, unless a limit comes first.
     stops_early = not query.sorts and (not query.groups or query.limit is not None)
     if stops_early and (narrow is None or narrow.key_range is not None):
-        tables, where = _by_urgency(filters, query.today)
         order = _listed([keys[0], Key("band"), *keys[1:]])
+        source, unordered = _by_urgency(filters, query.today)
     else:
-        tables, where = _by_filters(filters, query.first_key.sql if query.first_key else "")
         order = _listed(keys)
-    source = _source(f"{tables} {NOTE_TABLES}", where)
+        source, unordered = source_of_matches(filters, first_key), None
     if not query.groups:
-        return Select("t.rowid AS task", source, order, query.limit)
-    if query.limit is not None:
+        return Select("t.rowid AS task", source, order, query.limit, unordered)
+    if query.limit is None:
+        tables, where = _by_filters(filters, first_key)
+    else:
         kept = f"t.rowid IN (SELECT t.rowid {source.sql} ORDER BY {order} LIMIT ?)"
         where = Filter(Clause(kept, (*source.parameters, query.limit)))
         tables = "task_lines AS t NOT INDEXED"
@@ -122,8 +126,8 @@ def _first_narrow(filters: Sequence[Filter]) -> Filter | None:
     return next((each for each in filters if each.narrow), None)
 
 
-def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
-    """Each task once, in the order of status and band: see urgency_bands in the schema."""
+def _by_urgency(filters: list[Filter], today: date) -> tuple[Clause, Clause]:
+    """Each task once: by status and band (see urgency_bands in the schema), and in any order."""
     due_ranges = [(0, NEVER_DUE), *(each.key_range for each in filters if each.key_range)]
     first_due = max(first for first, _ in due_ranges)
     last_due = min(last for _, last in due_ranges)
@@ -136,11 +140,20 @@ def _by_urgency(filters: list[Filter], today: date) -> tuple[str, Filter]:
         f" AND starts_later = {ordering.starts_later(today)})",
         (first_due - day, last_due - day, day, first_due, day, last_due),
     )
+    # One band for each status, priority and plan, which then stands for all due dates.
+    in_range = Clause(
+        f"last_due = {NEVER_DUE} AND NOT is_scheduled AND NOT starts_later"
+        " AND t.due_day BETWEEN ? AND ?",
+        (first_due, last_due),
+    )
     tables = (
         "urgency_bands CROSS JOIN task_lines AS t INDEXED BY tasks_by_urgency"
-        " USING (status, priority, planned)"
+        f" USING (status, priority, planned) {NOTE_TABLES}"
     )
-    return tables, _cheap_first([*filters, Filter(in_band)])
+    return (
+        _source(tables, _cheap_first([*filters, Filter(in_band)])),
+        _source(tables, _cheap_first([*filters, Filter(in_range)])),
+    )
 
 
 def _by_filters(filters: Sequence[Filter], also_read: str) -> tuple[str, Filter]:

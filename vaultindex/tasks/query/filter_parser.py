@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from vaultindex.dates.phrases import UnreadableDate, parse_date_condition
@@ -21,6 +21,7 @@ from vaultindex.query.property_filter import property_clause, unquoted, with_day
 from vaultindex.tasks.query import filters
 from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, NOTE_TEXTS, SHARED_TEXTS, TEXTS, Days
+from vaultindex.tasks.query.script import Role, Script
 from vaultindex.tasks.query.source import TIME_LIMIT, quoted
 from vaultindex.text.folding import fold_case
 
@@ -28,16 +29,10 @@ if TYPE_CHECKING:
     from regex import Pattern
 
 MAX_SCRIPTS = 100
-Role = Literal["filter", "sort", "group"]
 
 _NOT_DONE = filters.status_in(*OPEN_TYPES)
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _LOOKS_COMBINED = re.compile(" (?:AND|OR|XOR) ")
-_DECLARATION = re.compile(r"\b(?:const|let|var)\s++[\w$]++\s*+=")
-_SIDE_EFFECT = re.compile(
-    r"(?<![=!<>])=(?![=>])|<<=|>>=|\+\+|--"
-    r"|\b(?:random|this|eval|Function|Reflect|assign|define\w+|delete |push|pop|shift|splice)\b"
-)
 _PROPERTY_OPERATORS = {
     "is not": "!=",
     "is": "=",
@@ -92,24 +87,6 @@ PHRASES = _phrases()
 
 class UnknownInstruction(Exception):
     """The text is no filter at all, as opposed to a filter with a mistake in it."""
-
-
-class Script(NamedTuple):
-    """The JavaScript after `by function`."""
-
-    number: int
-    role: Role
-    code: str
-
-    @property
-    def has_state(self) -> bool:
-        """Whether it may keep something from one task to the next."""
-        return re.search(r"searchCache|globalThis|window", self.code) is not None
-
-    @property
-    def is_pure(self) -> bool:
-        """Whether its result surely follows from what it reads."""
-        return not (self.has_state or _SIDE_EFFECT.search(_DECLARATION.sub("", self.code)))
 
 
 @dataclass

@@ -10,9 +10,10 @@ from vaultindex.errors import VaultError, did_you_mean
 from vaultindex.query.filters import Filter
 from vaultindex.tasks.query import ordering
 from vaultindex.tasks.query.boolean import COMBINING
-from vaultindex.tasks.query.filter_parser import FilterParser, Script, UnknownInstruction, form
+from vaultindex.tasks.query.filter_parser import FilterParser, UnknownInstruction, form
 from vaultindex.tasks.query.layout import LAYOUT_PARTS, Layout
 from vaultindex.tasks.query.ordering import Grouping, Key
+from vaultindex.tasks.query.script import Script
 from vaultindex.tasks.query.source import Statement, quoted
 from vaultindex.tasks.query.suggestions import general_advice, nearest_instruction
 

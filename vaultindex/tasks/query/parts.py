@@ -117,7 +117,9 @@ def _having(column: Column, values: list[str | None], narrow: bool) -> Filter:
         test = f"t.{name} IS NULL OR t.{test}"
     else:
         test = f"t.{name} NOT NULL AND t.{test}"
-    return Filter(Clause(f"({test})", (to_json(known),)), narrow=narrow, selective=True)
+    return Filter(
+        Clause(f"({test})", (to_json(known),)), narrow=narrow, selective=None not in values
+    )
 
 
 def _runs(key: Key, column: Column, runner: TimedRunner) -> Iterator[_Run]:

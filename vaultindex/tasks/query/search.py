@@ -24,10 +24,11 @@ from vaultindex.tasks.query.compiler import (
     select_in_path_order,
     select_matches,
 )
-from vaultindex.tasks.query.filter_parser import FilterParser, Script
+from vaultindex.tasks.query.filter_parser import FilterParser
 from vaultindex.tasks.query.filters import among
 from vaultindex.tasks.query.functions import MATCH_SECONDS, Functions
 from vaultindex.tasks.query.parser import Line, Query, parse_query
+from vaultindex.tasks.query.script import Script
 from vaultindex.tasks.query.shortlists import shortlisted, with_few_found
 from vaultindex.tasks.query.source import TIME_LIMIT, QueryFile, quoted, statements
 
@@ -113,8 +114,7 @@ class Search(ExitStack):
         matches = self._first_matches(scope, needed)
         if matches is None:
             matches = self._all_matches(scope)
-        self.query = replace(self.query, filters=self._finding(matches, scope))
-        self._planned = self.query
+        self.query = self._planned = replace(self.query, filters=self._finding(matches, scope))
         self._run_sorts(matches)
         self._run_groupings(matches)
         return compile_query(self.query)

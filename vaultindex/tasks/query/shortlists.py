@@ -117,16 +117,19 @@ def _from_ranking(query: Query, key: Key, needed: int, runner: TimedRunner) -> l
         rivals = source_of_matches(query.filters, key.initials)
         query = _with(query, Filter(parts.contenders(key, rivals, needed, runner)))
     source, places = source_of_matches(query.filters, key.sql), needed + SPARE_RANKS
-    select = f"SELECT {key.sql}, t.rowid {source.sql} ORDER BY {key._replace(sql='1')} LIMIT ?"
+    order = f"{key._replace(sql='1')}, status"
+    select = f"SELECT {key.sql}, status, t.rowid {source.sql} ORDER BY {order} LIMIT ?"
     ranked = runner.rows(Clause(select, (*source.parameters, places)))
     is_cut = len(ranked) == places
     found: list[int] = []
     results = 0
     for value, equals in groupby(ranked, key=itemgetter(0)):
-        tasks = [rowid for _, rowid in equals]
+        _, statuses, tasks = zip(*equals, strict=True)
         if is_cut and value == ranked[-1][0]:
-            tied = _with(query, Filter(Clause(f"({key.sql}) IS ?", (value,))))
-            tasks = _leaders(_without_first_key(tied), needed - results, runner)
+            # With its least status, the default order need not look through the earlier ones.
+            tie = Clause(f"status >= ? AND ({key.sql}) IS ?", (statuses[0], value))
+            tied = _without_first_key(_with(query, Filter(tie, calls_python=key.calls_python)))
+            tasks = tuple(_leaders(tied, needed - results, runner))
             results += len(tasks)
         else:
             results += len(tasks[:group_limit])
@@ -145,9 +148,12 @@ def _without_first_key(query: Query) -> Query:
 
 
 def _without_full_groups(query: Query, runner: TimedRunner) -> Query:
-    """Under `limit groups`, leave out the tasks whose groups are all filled by the first few."""
+    """Under `limit groups`, leave out the tasks whose groups are all filled by the first few.
+
+    That pays where a task has several groups, since the first of them says little.
+    """
     limit = query.group_limit
-    if limit is None or not query.groups:
+    if limit is None or not any(group.items for group in query.groups):
         return query
     sizes: Counter[tuple[object, ...]] = Counter()
     columns = [group.items or group.name for group in query.groups]

@@ -72,7 +72,7 @@ class TaskData:
         return self._asked | self._kept
 
     def alike(self, rowids: Sequence[int]) -> list[list[int]] | None:
-        """The places in `rowids` of the tasks with equal `inputs`. None if few tasks have any."""
+        """The places in `rowids` of the tasks with equal `inputs`. None if hardly any are."""
         inputs = self.inputs()
         if _EVERYTHING in inputs:
             return None
@@ -104,7 +104,7 @@ class TaskData:
         return rowids
 
     def _in_dependency(self, role: str) -> list[int]:
-        column = {"blocked": "blocked", "blocking": "blocking"}[role]
+        column = "blocked" if role == "blocked" else "blocking"
         self._kept.add(f"t.rowid IN (SELECT {column} FROM task_waits)")
         return [rowid for (rowid,) in self._db.execute(f"SELECT DISTINCT {column} FROM task_waits")]
 

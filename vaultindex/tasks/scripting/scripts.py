@@ -12,7 +12,7 @@ from typing import Any
 from vaultindex.calls.call import remark
 from vaultindex.errors import VaultError
 from vaultindex.javascript.engine import Engine, open_engine
-from vaultindex.tasks.query.filter_parser import Script
+from vaultindex.tasks.query.script import Script
 from vaultindex.tasks.query.source import quoted
 from vaultindex.tasks.scripting.data import TaskData
 from vaultindex.text.collation import sort_key
