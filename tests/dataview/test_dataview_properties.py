@@ -35,6 +35,9 @@ TASK_ENDS = (
         "~~~ [a:: 1]",
         "[[#Plan B]]",
         "[[N0]]",
+        "[a:: ✅ 2026-03-01]",
+        "(a:: 1)⏳ 2026-03-20",
+        "[a:: 1] ✅ 2026-03-01",
         "[a\n  :: 1]",
     ),
 )
@@ -145,7 +148,9 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
             for field in ("tasks", "lists")
         ]
     queries += [
+        "TABLE T.completion, T.scheduled, T.due FLATTEN file.lists AS T",
         "TABLE link FLATTEN file.outlinks AS link WHERE !link.file",
+        "TASK SORT text LIMIT 4",
         "TASK WHERE text SORT completed DESC, text, a + 1 LIMIT 3",
         "TABLE T.text FLATTEN file.lists AS T SORT T.due, T.a DESC LIMIT 5",
     ]
@@ -162,6 +167,7 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
     monkeypatch.setattr(engine, "BATCH_SIZE", 7)
     monkeypatch.setattr(batches, "_FEW", 5)
     monkeypatch.setattr(rows, "_SORTED_AT_ONCE", 2)
+    monkeypatch.setattr(steps, "_LONG_TEXT", 6)
     narrowed = vault.read(lambda db: [answer(vault, db, query) for query in queries])
     with_narrowing = len(evaluated)
     monkeypatch.setattr(engine, "Conditions", lambda compiler, *_: Conditions(compiler, [], 0))

@@ -19,7 +19,7 @@ from vaultindex.views.limits import Limits
 from vaultindex.views.patterns import Pattern
 
 _REMEMBERED = 20_000
-_MOST_FORMATTED = 2000
+_MOST_FORMATTED = _MOST_RESOLVED = 2000
 
 
 class Context:
@@ -49,7 +49,7 @@ class Context:
         self.pages: dict[str, Any] = {}
         """Those that were reached through a link, by path."""
         self.pattern = lru_cache(64)(partial(Pattern, limits=limits))
-        self._links = LinkResolver(db)
+        self._resolve = lru_cache(_MOST_RESOLVED)(LinkResolver(db).resolve)
 
     @cached_property
     def settings(self) -> DataviewSettings:
@@ -71,7 +71,7 @@ class Context:
         if "#" in path:  # As in link("Note#Part"): Dataview looks for a file of that name.
             return None
         self.limits.spend(10)
-        return self._links.resolve(source, from_utf16(path, "replace"))
+        return self._resolve(source, from_utf16(path, "replace"))
 
     def whole_path(self, link: Link) -> str:
         """Or the path as it is written, if it leads nowhere."""

@@ -25,6 +25,7 @@ from vaultindex.views.rows import IN_BATCH
 
 _START = re.compile(r"[\s>]*+([0-9]++[.)]|[*+-]|)\s*+(?:\[.?\])?")
 _BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]++)$", re.MULTILINE)
+_CLOSING = re.compile(r"[\])]")
 _POSSIBLE_TAG = re.compile(r"#[^\s,;.:!?'\"`()\[\]{}]+")
 TASK_DATES = {
     "created": ("created", "ctime", "cday"),
@@ -69,12 +70,16 @@ class Item(InNote):
             return value
         if name in EMOJI_DATES:
             markdown = self.markdown
-            if "::" not in markdown and "\n" not in markdown:  # The usual cases, sooner.
+            has_brackets = "::" in markdown
+            if "\n" not in markdown and not (has_brackets and self._may_have(name)):
+                # The usual cases, sooner.
                 found = EMOJI_DATES[name].search(markdown)
                 if not found:
                     return self.inherited(name)
-                # After a digit it may touch another date, and then it does not count.
-                if not markdown[found.start() - 1].isdigit() and is_day(found[1]):
+                # It does not count if it touches another date, or a field in brackets.
+                before = found.start() - 1
+                may_touch = has_brackets and _CLOSING.search(markdown, before)
+                if not (may_touch or markdown[before].isdigit()) and is_day(found[1]):
                     return self.batch.context.day(found[1])
         elif not self._may_have(name):
             return self.inherited(name)

@@ -20,6 +20,8 @@ from vaultindex.views.rows import Leaders, group_rows
 
 Result = TypeVar("Result")
 
+_START, _LONG_TEXT = 6, 20
+
 
 class Group(dict[str, Value]):
     id: Value = None
@@ -138,9 +140,15 @@ class Pipeline:
         context = self.context
         first, *others = map(self.compiler.compile, step.keys)
         leaders = Leaders(step.descending, context.limits, keep)
+        tries_starts = keep is not None and not step.descending[0]
 
         def keys_of(row: Row) -> tuple[Value, ...] | None:
-            key = order_key(context, first(row))
+            value = first(row)
+            # A text sorts no sooner than its start, whose key is far quicker to make.
+            is_long = tries_starts and type(value) is str and len(value) > _LONG_TEXT
+            if is_long and not leaders.may_admit(order_key(context, _ascii_start(value))):
+                return None
+            key = order_key(context, value)
             if not leaders.may_admit(key):
                 return None
             return key, *[order_key(context, other(row)) for other in others], row
@@ -178,6 +186,11 @@ class Pipeline:
             group = Group({"key": key, "rows": members, column.name: key})
             group.id = key
             yield group
+
+
+def _ascii_start(text: str) -> str:
+    start = text[:_START]
+    return start if start.isascii() else ""
 
 
 def _limit(rows: Iterable[Row], count: int) -> Iterator[Row]:
