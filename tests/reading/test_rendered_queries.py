@@ -52,14 +52,14 @@ def test_each_group_of_a_base_has_its_table_and_summary(make_vault):
 
 
 @pytest.mark.parametrize(
-    "block",
-    [f"```base\n{BASE}```", "```dataview\nLIST WHERE rating\n```"],
+    ("block", "part"),
+    [(f"```base\n{BASE}```", "1 of 2"), ("```dataview\nLIST\n```", "The first 1")],
     ids=["base", "dataview"],
 )
-def test_a_cut_result_says_so_in_place(make_vault, monkeypatch, block):
+def test_a_cut_result_says_so_in_place(make_vault, monkeypatch, block, part):
     monkeypatch.setattr(engines, "MAX_ROWS", 1)
     answer = reply(make_vault(BOOKS | {"Host.md": block}), "read_note", path="Host", render=True)
-    assert "*1 of 2, which is the limit here." in answer.value["content"]
+    assert f"*{part}, which is the limit here." in answer.value["content"]
     assert answer.remarks == []
 
 

@@ -24,7 +24,7 @@ class _FirstRows(Window):
 
     def __init__(self) -> None:
         super().__init__(0, MAX_ROWS)
-        self.total = 0
+        self.is_cut = False
 
     def page(
         self,
@@ -33,7 +33,7 @@ class _FirstRows(Window):
         size: Callable[[Item], int] | None = None,
     ) -> list[Item]:
         rows = list(islice(items, MAX_ROWS + 1))
-        self.total = total() if total and len(rows) > MAX_ROWS else len(rows)
+        self.is_cut = len(rows) > MAX_ROWS
         return rows[:MAX_ROWS]
 
 
@@ -58,7 +58,7 @@ class Engines:
             return render_tasks(self._db, source, path, self._settings.tasks, self._now_for_tasks)
         window = _FirstRows()
         result = self._dataview(path).run(source, window=window, shown=True)
-        return results.dataview_lines(result, window.total)
+        return results.dataview_lines(result, window.is_cut)
 
     def inline(self, source: str, path: str) -> str:
         return self._dataview(path).inline(source)

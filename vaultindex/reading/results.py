@@ -78,7 +78,7 @@ def _with_links(headers: list[str], rows: list[list[Any]]) -> tuple[list[str], l
     return ["File", *headers[1:]], texts
 
 
-def dataview_lines(result: dict[str, Any], total: int) -> list[str]:
+def dataview_lines(result: dict[str, Any], is_cut: bool) -> list[str]:
     """`result` has its values as the plugin displays them."""
     rows = result["rows"]
     if not rows:
@@ -93,7 +93,7 @@ def dataview_lines(result: dict[str, Any], total: int) -> list[str]:
         lines = [line for key, value in rows for line in _item_lines(value, 0, value_text(key))]
     else:
         lines = [line for value in rows for line in _item_lines(value, 0)]
-    return lines + _cut_notice(len(rows), total, "query_dataview")
+    return lines + (_cut_notice(len(rows), None, "query_dataview") if is_cut else [])
 
 
 def _item_lines(value: Any, depth: int, label: str | None = None) -> Iterator[str]:
@@ -136,7 +136,9 @@ def _joined(paragraphs: Sequence[list[str]]) -> list[str]:
     return [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)][1:]
 
 
-def _cut_notice(shown: int, total: int, tool: str) -> list[str]:
-    if shown >= total:
+def _cut_notice(shown: int, total: int | None, tool: str) -> list[str]:
+    """`total` is None if there are more, but they were not counted."""
+    if total is not None and shown >= total:
         return []
-    return ["", f"*{shown:,} of {total:,}, which is the limit here. `{tool}` gives the rest.*"]
+    part = f"The first {shown:,}" if total is None else f"{shown:,} of {total:,}"
+    return ["", f"*{part}, which is the limit here. `{tool}` gives the rest.*"]
