@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 VALUES = (
     *("1", "1.0", "2", "-3", "a", "A", '"1"', "true", "null", "", "2026-03-01", "2026-03-20"),
     *("2026-02-30", "2026-03-20T09:00", "3 days", '"[[n1]]"', "[[n2]]", "[1, a]", "1, 2"),
+    *("['say \"k\"']", "{\u212aey: 1}", "{a: 1}"),
     *('"[[N1|x]]"', '"[[#Plan B]]"', '"[[]]"', '"[[n\u200b1]]"', '["[[./n2.md]]", 1]'),
 )
 CONSTANTS = ("1", "2", '"a"', "null", "true", "date(today)", "date(2026-03-20)", "[[n1]]", "this.a")
@@ -54,6 +55,7 @@ SHORTCUTS = (
     *("completion AND completion <= date(2026-03-02)", "length(file.outlinks) = 2"),
     *('startswith(file.tags, "#z")', 'endswith(tags, "z")', 'econtains(text, "keep")'),
     *("file = this.file", "file.link = [[n1]]", "this.file.link = file.link"),
+    *('contains(a, "a")', 'icontains(B, "A")', 'contains(a, "y \\"k")', 'icontains(a, "key")'),
     *(
         "a = [[n1]]",
         "contains(B, [[n2]])",

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-from vaultindex.calls.call import Call
+from vaultindex.calls.call import Call, to_json
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.field_values import field_value
 from vaultindex.dataview.values import Record, Row, Scope, Value
 from vaultindex.text.js_values import from_utf16
-from vaultindex.views.rows import IN_BATCH, load_batch
 
 Part = TypeVar("Part")
 
 BATCH_SIZE = 250
+IN_BATCH = "IN (SELECT value FROM json_each(:ids))"
+"""For `Batch.select`."""
 _JSON_START = ord("[")
 _FEW = 500
 _MOST_SHARED_VALUES = 1000
@@ -38,7 +39,7 @@ class Batch:
 
     def select(self, sql: str, **parameters: object) -> Iterable[Any]:
         self.context.limits.spend(len(self.ids) + 20)
-        return load_batch(self.context.db, sql, self.ids, **parameters)
+        return self.context.db.execute(sql, {"ids": to_json(self.ids), **parameters})
 
     def part(self, load: Callable[["Batch"], Part]) -> Part:
         part: Part | None = self._parts.get(load)
@@ -148,7 +149,8 @@ def in_note(row: Row) -> InNote | None:
 def _records(row: Row) -> Iterator[InNote]:
     """The row's own, and those that FLATTEN has named."""
     while type(row) is Scope:
-        yield from (value for value in row.names.values() if isinstance(value, InNote))
+        if isinstance(row.value, InNote):
+            yield row.value
         row = row.base
     if isinstance(row, InNote):
         yield row

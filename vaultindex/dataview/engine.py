@@ -93,7 +93,9 @@ class _Run:
         query, pipeline = self.query, self.pipeline
         answer: dict[str, Any] = {"type": query.kind}
         # A failing column drops its row, so only for tasks is it known how many rows fill a page.
-        keep = rows_to_keep(window, _SMALLEST_TASK_ROW) if query.kind == "task" else None
+        # And not for shown ones, among which sub-items are left out later.
+        is_known = query.kind == "task" and not self.converter.shown
+        keep = rows_to_keep(window, _SMALLEST_TASK_ROW) if is_known else None
         rows = pipeline.run(self._source_rows(), query.steps, keep)
         if query.kind == "task":
             answer["rows"] = task_page(rows, pipeline.group_names, window, self.converter)

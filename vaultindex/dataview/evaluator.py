@@ -97,7 +97,10 @@ class Compiler:
         def evaluate(row: Row) -> Lambda:
             def call(*arguments: Value) -> Value:
                 spend(2)
-                return body(Scope(row, dict(zip(parameters, arguments, strict=False))))
+                scope = row
+                for name, argument in zip(parameters, arguments, strict=False):
+                    scope = Scope(scope, name, argument)
+                return body(scope)
 
             return Lambda(call)
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from vaultindex.calls.call import to_json
-from vaultindex.dataview.batches import Batch, InNote
+from vaultindex.dataview.batches import IN_BATCH, Batch, InNote
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.field_values import inline_value
 from vaultindex.dataview.note_links import outlinks
@@ -21,7 +21,6 @@ from vaultindex.index.rows.fields import DUE_KEYS
 from vaultindex.query.clauses import Clause, is_among, joined
 from vaultindex.text.folding import fold_case
 from vaultindex.text.js_values import trim, utf16_length
-from vaultindex.views.rows import IN_BATCH
 
 _START = re.compile(r"[\s>]*+([0-9]++[.)]|[*+-]|)\s*+(?:\[.?\])?")
 _BLOCK_ID = re.compile(r"(?:^|\s)\^([A-Za-z0-9-]++)$", re.MULTILINE)

@@ -4,10 +4,9 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from vaultindex.dataview.batches import Batch
+from vaultindex.dataview.batches import IN_BATCH, Batch
 from vaultindex.dataview.values import Link
 from vaultindex.formats.markdown.links import default_display
-from vaultindex.views.rows import IN_BATCH
 
 KNOWN_TO_OBSIDIAN = """(place = 'body' OR place = 'properties' AND NOT EXISTS (
     SELECT 1 FROM loose_link_lines AS loose

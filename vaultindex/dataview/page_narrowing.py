@@ -8,7 +8,7 @@ from vaultindex.dataview.conditions import MOST_SHORTCUTS, Conditions
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.expression_parser import parse_expression
 from vaultindex.dataview.note_links import all_inlink_counts
-from vaultindex.dataview.shortcuts import FILE_TIMES, file_field, files_for, linking_in_field_for
+from vaultindex.dataview.shortcuts import FILE_TIMES, file_field, files_for, pages_by_field_for
 from vaultindex.dataview.sources import select_ids
 from vaultindex.dataview.syntax import WHOLE_ROW, Constant, Expression, Limit, Sort, Step
 
@@ -50,8 +50,8 @@ def notes_by_file(conditions: Conditions) -> set[int] | None:
 def _by_field(conditions: Conditions, ids: list[int], name: str) -> list[int]:
     context = conditions.context
     for condition in conditions.on(name):
-        if linking := linking_in_field_for(context, condition, conditions.known):
-            return among(ids, set(select_ids(context, *linking)))
+        if shortcut := pages_by_field_for(context, condition, conditions.known):
+            return among(ids, set(select_ids(context, *shortcut)))
     values = conditions.distinct("SELECT DISTINCT value FROM page_fields WHERE name = ?", name)
     if values is None or len(values) > len(ids) * MOST_VALUES_PER_ROW:
         return ids

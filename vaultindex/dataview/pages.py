@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from vaultindex.dataview import note_links
-from vaultindex.dataview.batches import Batch, InNote
+from vaultindex.dataview.batches import IN_BATCH, Batch, InNote
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.dates import Date, date_in_name, parse_date
 from vaultindex.dataview.items import Item, list_items, tasks
 from vaultindex.dataview.values import Link, Value, file_title
 from vaultindex.formats.dataview.page import page_aliases
 from vaultindex.index.lookup import file_row
-from vaultindex.views.rows import IN_BATCH
 
 _LINKED_PAGES_KEPT = 2000
 

@@ -11,7 +11,6 @@ class DataviewSettings(NamedTuple):
     date_time_format: str = "h:mm a - MMMM dd, yyyy"
     id_header: str = "File"
     inline_prefix: str = "="
-    inline_js_prefix: str = "$="
     runs_inline_queries: bool = True
 
 
@@ -21,7 +20,6 @@ _KEYS = {
     "date_time_format": "defaultDateTimeFormat",
     "id_header": "tableIdColumnName",
     "inline_prefix": "inlineQueryPrefix",
-    "inline_js_prefix": "inlineJsQueryPrefix",
     "runs_inline_queries": "enableInlineDataview",
 }
 

@@ -76,14 +76,21 @@ def files_for(context: Context, condition: Expression, known: Known) -> Clause |
     return None
 
 
-def linking_in_field_for(context: Context, condition: Expression, known: Known) -> Clause | None:
-    """As `files_for`, for a field that must be a link to some file, or hold one."""
+def pages_by_field_for(context: Context, condition: Expression, known: Known) -> Clause | None:
+    """As `files_for`, for a field that must hold some link or text."""
+    stored = "CAST(value AS TEXT)"
     match _as_test(condition, known):
         case (Variable(name), "=" | "contains" | "econtains", Link() as link):
-            if found := _naming("CAST(value AS TEXT)", context.whole_path(link)):
-                select = f"SELECT file_id AS id FROM page_fields WHERE name = ? AND ({found.sql})"
-                return Clause(select, [name, *found.parameters])
-    return None
+            found = _naming(stored, context.whole_path(link))
+        case (Variable(name), "contains" | "icontains" as test, str(text)):
+            found = _mentioning(stored, test, text)
+        case _:
+            return None
+    if not found:
+        return None
+    # After a backslash, JSON spells a character otherwise.
+    where = f"name = ? AND ({found.sql} OR instr({stored}, '\\'))"
+    return _selected("file_id AS id FROM page_fields", Clause(where, [name, *found.parameters]))
 
 
 def notes_of_items_for(context: Context, condition: Expression, known: Known) -> Clause | None:
@@ -169,10 +176,10 @@ def _naming(text: str, path: str) -> Clause | None:
     name = name_key(path.rpartition("/")[2])
     if not (path.isascii() and path.isprintable()):
         return None
-    # It may also be spelt otherwise, be escaped in JSON, or name no file, as [[#Heading]] does.
+    # It may also be spelt otherwise, or name no file, as [[#Heading]] does.
     return Clause(
         f"""instr(lower({text}), ?) OR length(CAST({text} AS BLOB)) > length({text})
-            OR instr({text}, '\\') OR {text} || ']' GLOB '*[[][[][]#.| ]*'""",
+            OR {text} || ']' GLOB '*[[][[][]#.| ]*'""",
         [name],
     )
 

@@ -151,6 +151,8 @@ class Pipeline:
             key = order_key(context, value)
             if not leaders.may_admit(key):
                 return None
+            if not others:
+                return key, row
             return key, *[order_key(context, other(row)) for other in others], row
 
         for entry, _ in self.tally("SORT").results(rows, keys_of):
@@ -170,7 +172,7 @@ class Pipeline:
             limits.check_rows(made, "FLATTEN")
             for item in items:
                 limits.spend()
-                yield Scope(row, {name: item})
+                yield Scope(row, name, item)
             # Not before: whether it fails on every row depends on the items that it refuses too.
             if following and following.tally.has_succeeded:
                 flattener.narrow(following.condition)

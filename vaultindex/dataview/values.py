@@ -81,19 +81,20 @@ Row = Record | dict[str, Value]
 
 
 class Scope(Record):
-    """A row with some more names: FLATTEN's, or a lambda's arguments."""
+    """A row with one more name: FLATTEN's, or that of a lambda's argument."""
 
-    __slots__ = ("base", "names")
+    __slots__ = ("base", "name", "value")
 
-    def __init__(self, base: Row, names: dict[str, Value]) -> None:
+    def __init__(self, base: Row, name: str, value: Value) -> None:
         self.base = base
-        self.names = names
+        self.name = name
+        self.value = value
 
     def get(self, name: str) -> Value:
-        return self.names[name] if name in self.names else self.base.get(name)
+        return self.value if name == self.name else self.base.get(name)
 
     def keys(self) -> Iterable[str]:
-        return dict.fromkeys([*self.base.keys(), *self.names])
+        return dict.fromkeys([*self.base.keys(), self.name])
 
 
 _TYPE_NAMES: dict[type, str] = {

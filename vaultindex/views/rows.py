@@ -1,28 +1,18 @@
-"""Load, sort, group and page a view's rows, holding no more of them than the step needs."""
+"""Sort, group and page a view's rows, holding no more of them than the step needs."""
 
 import math
-import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import ge, gt, itemgetter, le, lt
 from typing import Any, TypeVar
 
-from vaultindex.calls.call import to_json
 from vaultindex.calls.paging import Window
 from vaultindex.views.limits import Limits
 
 Row = TypeVar("Row")
 Key = TypeVar("Key")
 
-IN_BATCH = "IN (SELECT value FROM json_each(:ids))"
 _SORTED_AT_ONCE = 300
 _KEYS_REMEMBERED = 2000
-
-
-def load_batch(
-    db: sqlite3.Connection, select: str, ids: Sequence[int], **parameters: object
-) -> sqlite3.Cursor:
-    """Run a `select` that has `file_id {IN_BATCH}`, on one of `Limits.batches` of file ids."""
-    return db.execute(select, {"ids": to_json(ids), **parameters})
 
 
 def once(evaluate: Callable[[Row], Any]) -> Callable[[Row], Any]:
