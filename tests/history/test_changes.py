@@ -473,3 +473,26 @@ def test_a_note_of_a_private_folder_stays_private_in_the_trash(make_vault):
     (vault.root / "Home/Diary").chmod(0o700)
     call(vault, "delete_note", path="Home/Diary/a")
     assert mode_of(vault, ".trash/Home/Diary") == 0o700
+
+
+def test_without_a_watcher_a_change_sweeps_once_however_often_it_reads(make_vault, monkeypatch):
+    vault, sweeps = make_vault(NOTES), []
+    assert descriptions(vault) == ["one", "two"]
+    write_files(vault.root, {"late.md": "[[a]]\n"})
+    sweep = vault.index.sweep
+    monkeypatch.setattr(vault.index, "sweep", lambda progress: sweeps.append(sweep(progress)))
+    moves = [{"path": "a", "to": "c"}, {"path": "c", "to": "d"}]
+    call(vault, "batch", calls=[{"tool": "move_note", "arguments": move} for move in moves])
+    assert (text(vault, "late.md"), len(sweeps)) == ("[[d]]\n", 1)
+
+
+def test_a_change_reads_afresh_after_each_lock_that_it_takes(make_vault):
+    vault = make_vault({"Tasks/a.md": "- [ ] one\n"})
+
+    def read_around_a_lock():
+        before = descriptions(vault)
+        write_files(vault.root, {"Tasks/a.md": "- [ ] by the last holder\n"})
+        vault.change_set().lock(vault.root / "Tasks")
+        return before + descriptions(vault)
+
+    assert vault.change(read_around_a_lock, "batch").value == ["one", "by the last holder"]

@@ -41,7 +41,7 @@ class IgnoreFile:
             if not data and self._may_fill_again(status) and (last := self._remembered()):
                 return last, EMPTY_PROBLEM
             if not data or data != self._last:
-                data = read_between_saves(Path(os.path.realpath(self._file)))
+                data = read_between_saves(os.path.realpath(self._file))
         except (FileNotFoundError, NotADirectoryError):
             return self.read() if self._comes_back() else (b"", None)
         except OSError as error:

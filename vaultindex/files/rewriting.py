@@ -28,9 +28,9 @@ _HAND_BACK_SECONDS = 1.0
 _QUIET_SECONDS = 0.5
 
 
-def read_between_saves(file: Path) -> bytes:
+def read_between_saves(name: str) -> bytes:
     """Never the empty or partial text of a save in progress."""
-    give_up_at = time.monotonic() + WAIT_SECONDS
+    file, give_up_at = Path(name), time.monotonic() + WAIT_SECONDS
     while time.monotonic() < give_up_at:
         with without_writers(file) as claim:
             data = _read(claim, file)

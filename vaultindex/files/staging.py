@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vaultindex.files.access import Access, access_of
-from vaultindex.files.paths import is_at_or_under, long_path, on_disk, rebased
+from vaultindex.files.content import read_bytes
+from vaultindex.files.paths import is_at_or_under, long_path, rebased
 from vaultindex.text.folding import fold_case
 
 Action = Literal["write", "move", "make_folder", "remove_folder"]
@@ -24,6 +25,10 @@ class Step(NamedTuple):
     """None if a write removes the file."""
     access: Access | None = None
     """Of the file or folder that goes, or for the one that is made."""
+
+
+def _read_file(file: str) -> bytes:
+    return read_bytes(file)[0]
 
 
 class Staging:
@@ -46,16 +51,16 @@ class Staging:
 
     def file(self, path: str) -> Path | None:
         """Where on disk the file is that will be at `path`. None if it is moved away."""
-        present = self._present_path(path)
-        return None if present is None else on_disk(self.root, present)
+        name = self._file_name(path)
+        return Path(name) if name else None
 
-    def _present_path(self, path: str) -> str | None:
+    def _file_name(self, path: str) -> str | None:
         for source, target in reversed(self._moves):
             if is_at_or_under(path, target):
                 path = rebased(path, target, source)
             elif is_at_or_under(path, source):
                 return None
-        return path
+        return long_path(os.path.join(self.root, path))
 
     def exists(self, path: str) -> bool:
         return self._is(path, os.path.lexists, if_written=True, if_made=True)
@@ -71,8 +76,8 @@ class Staging:
             return if_written and self._contents[path] is not None
         if path in self._folders:
             return if_made and self._folders[path]
-        present = self._present_path(path)
-        return present is not None and test(long_path(os.path.join(self.root, present)))
+        file = self._file_name(path)
+        return file is not None and test(file)
 
     def names_in(self, folder: str) -> set[str]:
         file = self.file(folder)
@@ -106,12 +111,12 @@ class Staging:
     def is_written(self, path: str) -> bool:
         return path in self._contents
 
-    def read(self, path: str, read_file: Callable[[Path], bytes]) -> bytes:
+    def read(self, path: str, read_file: Callable[[str], bytes] = _read_file) -> bytes:
         """Raises FileNotFoundError, as the disk does."""
         if path in self._contents:
             data = self._contents[path]
         else:
-            file = self.file(path)
+            file = self._file_name(path)
             data = read_file(file) if file else None
         if data is None:
             raise FileNotFoundError(path)

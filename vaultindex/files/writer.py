@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.files.atomic import is_read_only
-from vaultindex.files.content import MAX_NOTE_BYTES, check_size, decode, etag_of, read_bytes
+from vaultindex.files.content import MAX_NOTE_BYTES, check_size, decode, etag_of
 from vaultindex.files.kinds import is_parsed
 from vaultindex.files.names import check_name
 from vaultindex.files.paths import NoteExists, is_evicted
@@ -50,18 +50,18 @@ def check_write_size(size: int) -> None:
 
 def read(files: Staging, path: str) -> bytes | None:
     """None if there is no such file."""
-    return _unless_missing(files, path, lambda file: read_bytes(file)[0])
+    return _unless_missing(files, path, lambda: files.read(path))
 
 
 def read_to_change(files: Staging, path: str) -> bytes | None:
     """As `read`, after any save in progress has ended."""
-    return _unless_missing(files, path, read_between_saves)
+    return _unless_missing(files, path, lambda: files.read(path, read_between_saves))
 
 
-def _unless_missing(files: Staging, path: str, read_file: Callable[[Path], bytes]) -> bytes | None:
+def _unless_missing(files: Staging, path: str, read_file: Callable[[], bytes]) -> bytes | None:
     with explaining("read", path):
         try:
-            return files.read(path, read_file)
+            return read_file()
         except InUse as error:
             raise VaultError(f'"{path}" cannot be written: {error.strerror}.') from error
         except (FileNotFoundError, NotADirectoryError):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from vaultindex.calls.call import remark
@@ -93,6 +94,7 @@ def _parts(text: str, lines: list[str], titles: Collection[str]) -> list[_Part]:
     return parts
 
 
+@lru_cache(maxsize=256)
 def _key(heading: str) -> str:
     """Equal for "Next Steps" and "3. 👣 **Next steps:**"."""
     return re.sub(r"[\W_]", "", undecorated(_NUMBER_OR_BLOCK_ID.sub("", heading)))

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultindex.errors import VaultError
@@ -77,7 +76,7 @@ def load_all(
 def load_staged(files: Staging, path: str, settings: TaskSettings) -> Loaded:
     """A file as a change is about to leave it."""
     if files.is_written(path):
-        data, now = files.read(path, Path.read_bytes), time.time()
+        data, now = files.read(path), time.time()
         file = Loaded(path, UNSETTLED, None, (len(data), now, now))
         read = _Read(file, *decode(data)) if is_loaded(path) else _by_name(file)
     else:
