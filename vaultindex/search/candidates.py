@@ -70,12 +70,7 @@ class Candidates:
     def with_word(self, word: str, count: int) -> list[int]:
         """The best notes that have the only term as it was typed. This reads their text."""
         best = self._notes(CandidateSet(self._terms[0].match), _MOST_SCANNED)
-        has_word, params = _has_text(word.replace(GAP, ""))
-        return self._ids(
-            f"""SELECT value FROM json_each(?) CROSS JOIN notes_fts ON notes_fts.rowid = value
-                WHERE {has_word} LIMIT ?""",
-            [to_json(best), *params, count],
-        )
+        return self._first_with(best, [_has_text(word.replace(GAP, ""))], count)
 
     def rest(self, needed: int) -> Iterator[int]:
         """After `best`: the other matches, from the narrowest set to the widest. Some repeat."""
@@ -135,32 +130,45 @@ class Candidates:
             yield CandidateSet(phrase(exact), literals)
 
     def _notes(self, candidate_set: CandidateSet, count: int) -> list[int]:
-        where, params = self._where(candidate_set)
+        matching = self._matching(candidate_set)
+        on_text = [*self._on_text, *candidate_set.conditions]
+        if not matching:
+            return self._select(_TO_SCAN, on_text, "1", count)
+        # Ranking a note takes far less time than reading it, so only the best are read.
+        ranked = self._select("notes_fts", matching, f"{self._bm25}, 1", -1 if on_text else count)
+        return self._first_with(ranked, on_text, count) if on_text else ranked
+
+    def _select(self, table: str, tests: list[Clause], order: str, count: int) -> list[int]:
+        where, params = all_of([*self._filters, *tests])
         files = "CROSS JOIN files ON id = notes_fts.rowid" if self._filters else ""
-        is_match = candidate_set.match or self._required
-        table, order = ("notes_fts", f"{self._bm25}, 1") if is_match else (_TO_SCAN, "1")
         return self._ids(
             f"SELECT notes_fts.rowid FROM {table} {files} WHERE {where} ORDER BY {order} LIMIT ?",
             [*params, count],
         )
 
-    def _named(self, count: int) -> list[int]:
-        where, params = self._where(
-            CandidateSet("", [Clause("name_key = ?", [name_key(self._query.exact)])])
+    def _first_with(self, notes: list[int], on_text: list[Clause], count: int) -> list[int]:
+        where, params = all_of(on_text)
+        return self._ids(
+            f"""SELECT value FROM json_each(?) CROSS JOIN {_TO_SCAN} ON notes_fts.rowid = value
+                WHERE {where} LIMIT ?""",
+            [to_json(notes), *params, count],
         )
+
+    def _named(self, count: int) -> list[int]:
+        named = CandidateSet("", [Clause("name_key = ?", [name_key(self._query.exact)])])
+        where, params = all_of([*self._filters, *self._tests(named)])
         return self._ids(
             f"""SELECT id FROM files CROSS JOIN notes_fts ON id = notes_fts.rowid
                 WHERE {where} LIMIT ?""",
             [*params, count],
         )
 
-    def _where(self, candidate_set: CandidateSet) -> Clause:
-        return all_of([*self._filters, *self._tests(candidate_set)])
-
     def _tests(self, candidate_set: CandidateSet) -> list[Clause]:
+        return [*self._matching(candidate_set), *self._on_text, *candidate_set.conditions]
+
+    def _matching(self, candidate_set: CandidateSet) -> list[Clause]:
         match = " AND ".join(f"({part})" for part in (*self._required, candidate_set.match) if part)
-        matching: list[Clause] = [Clause("notes_fts MATCH ?", [match])] if match else []
-        return [*matching, *self._on_text, *candidate_set.conditions]
+        return [Clause("notes_fts MATCH ?", [match])] if match else []
 
     def _ids(self, sql: str, params: list[object]) -> list[int]:
         return [note for (note,) in self._db.execute(sql, params)]
@@ -205,7 +213,10 @@ def _has_text(text: str) -> Clause:
     before = _EDGE if text[0].isalnum() else ""
     after = _EDGE if text[-1].isalnum() and not is_prefix else ""
     whole = "' ' || body || ' ' || notes_fts.title || ' '"
-    return Clause(f"{whole} LIKE ? AND {whole} GLOB ?", [f"%{like}%", f"*{before}{glob}{after}*"])
+    tests = [Clause(f"{whole} LIKE ?", [f"%{like}%"])]
+    if text.isascii() and text.isalnum():  # GLOB is quicker when a plain letter follows its star.
+        tests.append(Clause(f"lower({whole}) GLOB ?", [f"*{text.lower()}{after}*"]))
+    return all_of([*tests, Clause(f"{whole} GLOB ?", [f"*{before}{glob}{after}*"])])
 
 
 def _lacks(text: str) -> Clause:
