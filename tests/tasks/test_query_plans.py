@@ -9,6 +9,7 @@ import pytest
 from tests.support import call
 from vaultindex.formats.tasks.line import PRIORITIES
 from vaultindex.formats.tasks.settings import TaskSettings
+from vaultindex.query.runner import TimedRunner
 from vaultindex.tasks.query import parts, shortlists
 from vaultindex.tasks.query.compiler import compile_listing, compile_query
 from vaultindex.tasks.query.filter_parser import FilterParser
@@ -131,7 +132,7 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
     others = [
         ["", "done", "heading includes apple", "heading regex does not match /^A/"],
         ["limit groups 2", "limit groups 1\nsort by due", "path regex does not match /A/"],
-        ["limit groups 2\nsort by tag", "limit groups 1\ngroup by tags reverse\nsort by urgency"],
+        ["limit groups 2\ngroup by tags", "limit groups 1\ngroup by tags reverse\nsort by urgency"],
         ["limit 9", "group by priority", "sort by description", "sort by heading\nlimit 30"],
     ]
     monkeypatch.setattr(parts, "NOTES_TRIED", (2, 9))
@@ -147,3 +148,15 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
             monkeypatch.setattr(shortlists, "GROUP_FILLERS", choose([2, 20]))
             page = call(vault, "query_tasks", query=query, offset=offset, responseLimit=3)
             assert page == whole[offset : offset + 3], query
+
+
+def test_parts_within_parts_do_not_multiply(make_vault, monkeypatch):
+    lines = [f"# H{n}\n- [ ] task 📅 2026-03-{n + 10} ⏳ 2026-04-{n + 10}\n" for n in range(15)]
+    vault = make_vault({"a.md": "".join(lines)})
+    query = "group by due\ngroup by heading\ngroup by scheduled"
+    whole = call(vault, "query_tasks", query=query)
+    run, rows = [], TimedRunner.rows
+    monkeypatch.setattr(TimedRunner, "rows", lambda *given: run.append(1) or rows(*given))
+    monkeypatch.setattr(parts, "FEW_TASKS", 1)
+    assert call(vault, "query_tasks", query=query, responseLimit=20) == whole
+    assert len(run) < 100

@@ -21,13 +21,10 @@ MATCH_SECONDS = 1.0
 """For one regular expression on one text. A match cannot be cancelled, so it must be short."""
 
 _LEADING_LINK = re.compile(r"\[\[?+([^\]]*+)\]\]?")
-_LEADING_STYLES = (
-    r"\*\*([^*]++)\*\*",
-    r"\*([^*]++)\*",
-    "==([^=]++)==",
-    "__([^_]++)__",
-    "_([^_]++)_",
-)
+_LEADING_STYLES = [
+    re.compile(f"{re.escape(mark)}([^{mark[0]}]++){re.escape(mark)}")
+    for mark in ("**", "*", "==", "__", "_")
+]
 _LAST = "\U0010ffff"
 _REMEMBERED = 20_000
 """Results of each function. Tasks share most of their texts, and a hit runs no Python code."""
@@ -123,7 +120,7 @@ def _unwrapped(description: str) -> str:
     if link := _LEADING_LINK.match(description):
         description = link[1].split("|", 1)[-1] + description[link.end() :]
     for style in _LEADING_STYLES if description.startswith(("*", "=", "_")) else ():
-        if styled := re.match(style, description):
+        if styled := style.match(description):
             description = styled[1] + description[styled.end() :]
     return description
 

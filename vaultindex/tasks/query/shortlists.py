@@ -30,7 +30,8 @@ SPARE_RANKS = 300
 """Ranked beyond the page, in the hope of reaching past the tasks that tie with its last."""
 GROUP_FILLERS = 1500
 """How many tasks are tried first, to fill the large groups of a query with `limit groups`."""
-_MOST_PARTS = 20
+MOST_SEARCHES = 30
+"""Of parts and of ties, in all. Parts within parts would multiply."""
 _PROMISING_SHARE = 0.1
 
 
@@ -65,78 +66,92 @@ def shortlisted(query: Query, needed: int, runner: TimedRunner) -> Query | None:
     """A query of few tasks with the same first `needed` results. None if that saves nothing."""
     if _is_narrow(query) or not query.first_key:
         return None
-    return replace(query, filters=[among(_leaders(query, needed, runner))])
+    try:
+        return replace(query, filters=[among(_Shortlist(runner).leaders(query, needed))])
+    except _TooManySearches:
+        return None
 
 
-def _leaders(query: Query, needed: int, runner: TimedRunner) -> list[int]:
-    """The task of each of the first `needed` results."""
-    if query.groups and query.limit is not None:  # The limit is applied before grouping.
-        return _leaders(replace(query, groups=[]), query.limit, runner)
-    if query.limit is not None:
-        needed = min(needed, query.limit)
-    key = query.first_key
-    if key and needed and not _is_narrow(query):
-        if (found := _from_parts(query, key, needed, runner)) is not None:
-            return found
-        if not query.groups and query.sorts == [most_urgent(query.today)]:
-            found = _of_each_status(query, needed, runner)
-        else:
-            query = _without_full_groups(query, runner)
-            found = _from_ranking(query, key, needed, runner)
-        if found is not None:
-            query = replace(query, filters=[among(found)])
-    return [rowid for (rowid,) in runner.rows(compile_query(query).page(["t.rowid"], 0, needed))]
+class _TooManySearches(Exception):
+    pass
 
 
-def _from_parts(query: Query, key: Key, needed: int, runner: TimedRunner) -> list[int] | None:
-    """None if the first parts hold too few, as the earliest dates do of open tasks."""
-    found: list[int] = []
-    for count, part in enumerate(parts.parts(key, runner)):
-        if part is None or count == _MOST_PARTS:
-            return None
-        inside = _with(query, part.filter)
-        inside = _without_first_key(inside) if part.is_one_value else inside
-        found += _leaders(inside, needed - len(found), runner)
-        if len(found) >= needed:
-            break
-        if part.is_full_batch and len(found) < needed * _PROMISING_SHARE:
-            return None
-    return found
+class _Shortlist:
+    def __init__(self, runner: TimedRunner) -> None:
+        self.runner = runner
+        self.searches = 0
 
+    def leaders(self, query: Query, needed: int) -> list[int]:
+        """The task of each of the first `needed` results."""
+        self.searches += 1
+        if self.searches > MOST_SEARCHES:
+            raise _TooManySearches
+        if query.groups and query.limit is not None:  # The limit is applied before grouping.
+            return self.leaders(replace(query, groups=[]), query.limit)
+        if query.limit is not None:
+            needed = min(needed, query.limit)
+        key = query.first_key
+        if key and needed and not _is_narrow(query):
+            if (found := self._from_parts(query, key, needed)) is not None:
+                return found
+            if not query.groups and query.sorts == [most_urgent(query.today)]:
+                found = self._of_each_status(query, needed)
+            else:
+                query = _without_full_groups(query, self.runner)
+                found = self._from_ranking(query, key, needed)
+            if found is not None:
+                query = replace(query, filters=[among(found)])
+        page = compile_query(query).page(["t.rowid"], 0, needed)
+        return [rowid for (rowid,) in self.runner.rows(page)]
 
-def _of_each_status(query: Query, needed: int, runner: TimedRunner) -> list[int]:
-    """Within a status, the default order is by urgency."""
-    queries = (_with(replace(query, sorts=[]), Filter(Clause(test))) for test in BY_STATUS.values)
-    return [task for each in queries for task in _leaders(each, needed, runner)]
+    def _from_parts(self, query: Query, key: Key, needed: int) -> list[int] | None:
+        """None if the first parts hold too few, as the earliest dates do of open tasks."""
+        found: list[int] = []
+        for part in parts.parts(key, self.runner):
+            if part is None:
+                return None
+            inside = _with(query, part.filter)
+            inside = _without_first_key(inside) if part.is_one_value else inside
+            found += self.leaders(inside, needed - len(found))
+            if len(found) >= needed:
+                break
+            if part.is_full_batch and len(found) < needed * _PROMISING_SHARE:
+                return None
+        return found
 
+    def _of_each_status(self, query: Query, needed: int) -> list[int]:
+        """Within a status, the default order is by urgency."""
+        unsorted = replace(query, sorts=[])
+        queries = (_with(unsorted, Filter(Clause(test))) for test in BY_STATUS.values)
+        return [task for each in queries for task in self.leaders(each, needed)]
 
-def _from_ranking(query: Query, key: Key, needed: int, runner: TimedRunner) -> list[int] | None:
-    """Tasks that hold the leaders. None if `limit groups` leaves too few of those ranked."""
-    group_limit = query.group_limit if query.groups else None
-    if key.initials and group_limit is None:
-        rivals = source_of_matches(query.filters, key.initials)
-        query = _with(query, Filter(parts.contenders(key, rivals, needed, runner)))
-    source, places = source_of_matches(query.filters, key.sql), needed + SPARE_RANKS
-    order = f"{key._replace(sql='1')}, status"
-    select = f"SELECT {key.sql}, status, t.rowid {source.sql} ORDER BY {order} LIMIT ?"
-    ranked = runner.rows(Clause(select, (*source.parameters, places)))
-    is_cut = len(ranked) == places
-    found: list[int] = []
-    results = 0
-    for value, equals in groupby(ranked, key=itemgetter(0)):
-        _, statuses, tasks = zip(*equals, strict=True)
-        if is_cut and value == ranked[-1][0]:
-            # With its least status, the default order need not look through the earlier ones.
-            tie = Clause(f"status >= ? AND ({key.sql}) IS ?", (statuses[0], value))
-            tied = _without_first_key(_with(query, Filter(tie, calls_python=key.calls_python)))
-            tasks = tuple(_leaders(tied, needed - results, runner))
-            results += len(tasks)
-        else:
-            results += len(tasks[:group_limit])
-        found += tasks
-        if results >= needed:
-            return found
-    return None if is_cut else found
+    def _from_ranking(self, query: Query, key: Key, needed: int) -> list[int] | None:
+        """Tasks that hold the leaders. None if `limit groups` leaves too few of those ranked."""
+        group_limit = query.group_limit if query.groups else None
+        if key.initials and group_limit is None:
+            rivals = source_of_matches(query.filters, key.initials)
+            query = _with(query, Filter(parts.contenders(key, rivals, needed, self.runner)))
+        source, places = source_of_matches(query.filters, key.sql), needed + SPARE_RANKS
+        order = f"{key._replace(sql='1')}, status"
+        select = f"SELECT {key.sql}, status, t.rowid {source.sql} ORDER BY {order} LIMIT ?"
+        ranked = self.runner.rows(Clause(select, (*source.parameters, places)))
+        is_cut = len(ranked) == places
+        found: list[int] = []
+        results = 0  # At least.
+        for value, equals in groupby(ranked, key=itemgetter(0)):
+            _, statuses, tasks = zip(*equals, strict=True)
+            if is_cut and value == ranked[-1][0]:
+                # With its least status, the default order need not look through the earlier ones.
+                tie = Clause(f"status >= ? AND ({key.sql}) IS ?", (statuses[0], value))
+                tied = _with(query, Filter(tie, calls_python=key.calls_python))
+                tasks = tuple(self.leaders(_without_first_key(tied), needed - results))
+                results += len(tasks)
+            else:
+                results += len(tasks[:group_limit])
+            found += tasks
+            if results >= needed:
+                return found
+        return None if is_cut else found
 
 
 def _without_first_key(query: Query) -> Query:
@@ -150,10 +165,10 @@ def _without_first_key(query: Query) -> Query:
 def _without_full_groups(query: Query, runner: TimedRunner) -> Query:
     """Under `limit groups`, leave out the tasks whose groups are all filled by the first few.
 
-    That pays where a task has several groups, since the first of them says little.
+    That pays where a task has several groups, and the default order gives the first few at once.
     """
     limit = query.group_limit
-    if limit is None or not any(group.items for group in query.groups):
+    if limit is None or query.sorts or not any(group.items for group in query.groups):
         return query
     sizes: Counter[tuple[object, ...]] = Counter()
     columns = [group.items or group.name for group in query.groups]
@@ -165,10 +180,9 @@ def _without_full_groups(query: Query, runner: TimedRunner) -> Query:
     def has_room(*values: str) -> bool:
         return any(sizes[group] < limit for group in groups_of(values))
 
-    ungrouped = replace(query, groups=[])
-    first = shortlisted(ungrouped, GROUP_FILLERS, runner) or ungrouped
+    ungrouped = compile_query(replace(query, groups=[]))
     kept = []
-    for row in runner.rows(compile_query(first).page(["t.rowid", *columns], 0, GROUP_FILLERS)):
+    for row in runner.rows(ungrouped.page(["t.rowid", *columns], 0, GROUP_FILLERS)):
         if has_room(*row[1:]):
             kept.append(row[0])
             sizes.update(groups_of(row[1:]))
