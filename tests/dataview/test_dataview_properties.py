@@ -5,8 +5,10 @@ import os
 import random
 import re
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
+from tests.support import call
 from vaultindex.dataview import batches, engine, flattening, items, page_narrowing, steps
 from vaultindex.dataview.conditions import Conditions
 from vaultindex.dataview.engine import Engine
@@ -182,6 +184,19 @@ def test_narrowing_never_changes_an_answer(make_vault, monkeypatch, long):
     for query, one, other in zip(queries, narrowed, whole, strict=True):
         assert one == other, query
     assert with_narrowing < 0.9 * (len(evaluated) - with_narrowing)
+
+
+def test_a_page_of_a_sorted_query_is_that_part_of_the_whole(make_vault, monkeypatch):
+    draw = random.Random(4)
+    vault = make_vault({f"n{number}.md": random_note(draw) for number in range(30)})
+    monkeypatch.setattr(rows, "_SORTED_AT_ONCE", 2)
+    starts = ("LIST", "TASK", "TABLE a, file.name", "TABLE a + 1", "LIST file.x FLATTEN a AS file")
+    for start, keys in product(starts, ("B", "due DESC, file.name", "a, b + 1 DESC")):
+        query = f'{start} FROM "" SORT {keys}' if " " not in start else f"{start} SORT {keys}"
+        whole = call(vault, "query_dataview", query=query, limit=1000)["rows"]
+        page = call(vault, "query_dataview", query=query, offset=1, limit=3)["rows"]
+        assert page == whole[1:4], query
+        assert page, query
 
 
 def test_keeping_only_the_top_rows_is_a_stable_sort(monkeypatch):

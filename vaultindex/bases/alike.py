@@ -44,8 +44,10 @@ def results(
         if isinstance(stored, list):
             stored = dict(zip(names, stored, strict=False))
         result = evaluate(File(files, row, stored))
+        if len(known) == _MOST_REMEMBERED:
+            known.clear()
         # A link may lead elsewhere from another file.
-        if len(known) < _MOST_REMEMBERED and len(text) < _LONGEST_REMEMBERED and '"[[' not in text:
+        if len(text) < _LONGEST_REMEMBERED and '"[[' not in text:
             known[likeness] = result
         yield file_id, result
 

@@ -16,6 +16,7 @@ from vaultindex.dataview.values import Row, Value, is_truthy
 SMALLEST_SHARE = 0.2
 """Of the vault's files. A smaller source is evaluated sooner than the vault's values are tried."""
 MOST_SHORTCUTS = 8
+_MOST_CHOICES = 2
 _MOST_VALUES = 5000
 
 
@@ -46,11 +47,11 @@ class Conditions:
     def choices(self, is_tried: Callable[[frozenset[str]], bool]) -> list[list["Conditions"]]:
         """The sides of each OR, unless `is_tried` says of its names that it is tried whole."""
         untried = (each for names, each in self._by_names.items() if not is_tried(names))
-        found = [_operands(condition, "|") for condition in chain(*untried)]
+        operands = (_operands(condition, "|") for condition in chain(*untried))
+        found = [sides for sides in operands if 1 < len(sides) <= MOST_SHORTCUTS]
         return [
             [Conditions(self.compiler, [side], self._source_size) for side in sides]
-            for sides in found[:MOST_SHORTCUTS]
-            if 1 < len(sides) <= MOST_SHORTCUTS
+            for sides in found[:_MOST_CHOICES]
         ]
 
     def known(self, expression: Expression) -> Value:

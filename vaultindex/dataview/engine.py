@@ -25,6 +25,7 @@ from vaultindex.dataview.items import IS_TASK, item_rows
 from vaultindex.dataview.page_narrowing import among, narrowed_pages
 from vaultindex.dataview.pages import Page, Task
 from vaultindex.dataview.query_parser import parse_query
+from vaultindex.dataview.shortcuts import file_field
 from vaultindex.dataview.showing import Converter, as_text
 from vaultindex.dataview.sources import Sources
 from vaultindex.dataview.steps import Group, Pipeline
@@ -85,18 +86,16 @@ class _Run:
         self.query = query
         self.converter = Converter(context, shown)
         named = [step for step in query.steps if isinstance(step, syntax.Flatten | syntax.GroupBy)]
-        self.compiler = Compiler(context, any(step.column.name == THIS for step in named))
+        self.added_names = {step.column.name for step in named}
+        self.compiler = Compiler(context, THIS in self.added_names)
         self.pipeline = Pipeline(self.compiler)
         self.sources = Sources(context)
 
     def answer(self, window: Window) -> dict[str, Any]:
         query, pipeline = self.query, self.pipeline
         answer: dict[str, Any] = {"type": query.kind}
-        # A failing column drops its row, so only for tasks is it known how many rows fill a page.
-        # And not for shown ones, among which sub-items are left out later.
-        is_known = query.kind == "task" and not self.converter.shown
-        keep = rows_to_keep(window, _SMALLEST_TASK_ROW) if is_known else None
-        rows = pipeline.run(self._source_rows(), query.steps, keep)
+        ids = self.sources.ids(query.source)
+        rows = pipeline.run(self._source_rows(ids), query.steps, self._rows_needed(window))
         if query.kind == "task":
             answer["rows"] = task_page(rows, pipeline.group_names, window, self.converter)
         else:
@@ -110,6 +109,18 @@ class _Run:
         for tally in pipeline.tallies:
             tally.remark_on_failures()
         return answer
+
+    def _rows_needed(self, window: Window) -> int | None:
+        """None if rows may be dropped after the last step, so that it is not known."""
+        if self.query.kind == "task":
+            # Among those that are shown, sub-items are left out.
+            return None if self.converter.shown else rows_to_keep(window, _SMALLEST_TASK_ROW)
+        # A column that fails drops its row. A bare field cannot, nor one of a page's own `file`.
+        if self.sources.csv_paths or "file" in self.added_names:
+            return None
+        read = (column.expression for column in self.query.columns)
+        is_safe = all(isinstance(each, syntax.Variable) or file_field(each) for each in read)
+        return rows_to_keep(window) if is_safe else None
 
     def _headers(self) -> list[str]:
         id_header = [self.context.settings.id_header, *self.pipeline.id_names][-1]
@@ -133,8 +144,7 @@ class _Run:
             values = [_id_of(row), *cells] if has_id else cells
             yield values[0] if query.kind == "list" and len(values) == 1 else values
 
-    def _source_rows(self) -> Iterator[Row]:
-        ids = self.sources.ids(self.query.source)
+    def _source_rows(self, ids: list[int]) -> Iterator[Row]:
         first_steps = takewhile(lambda step: isinstance(step, syntax.Where), self.query.steps)
         filters = [step.condition for step in first_steps if isinstance(step, syntax.Where)]
         conditions = Conditions(self.compiler, filters, len(ids))

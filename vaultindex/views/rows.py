@@ -58,7 +58,8 @@ class Leaders:
     def rows(self) -> list[Any]:
         self._limits.check_rows(len(self._held), "Sorting")
         self._sort()
-        return [entry[-1] for entry in self._held]
+        held, self._held = self._held, []  # The keys can go.
+        return [entry[-1] for entry in held]
 
     def _sort(self) -> None:
         for position in reversed(range(len(self._descending))):
