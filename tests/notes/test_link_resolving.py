@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.core.snapshots import assert_equals_fresh_build
 from tests.support import call, write_files
 from vaultindex.index.rows.links import Namesakes
-from vaultindex.index.sync import reconcile
+from vaultindex.index.sync import reconcile, resolving
 
 
 def targets(vault):
@@ -151,7 +151,7 @@ def test_a_very_large_change_resolves_links_once(make_vault, monkeypatch):
     vault.rows("SELECT 1")
     monkeypatch.setattr(reconcile, "REBUILD_SIZE", reconcile.BUILD_SIZE)
     commits_of_a_whole_index = []
-    monkeypatch.setattr(reconcile, "resolve_links", commits_of_a_whole_index.append)
+    monkeypatch.setattr(resolving, "resolve_links", commits_of_a_whole_index.append)
     (vault.root / "site").rename(vault.root / "web")
     to_index = "SELECT target_path FROM links WHERE path = 'far/7/note.md' AND target LIKE 'p7%'"
     assert vault.rows(to_index) == [("web/p7/index.md",)]
