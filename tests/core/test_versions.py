@@ -16,7 +16,7 @@ RELEASED_MIGRATIONS = {
     "0004_search": "2ec2a0a4b547",
     "0005_agent_tasks": "1b73aa208bbf",
 }
-ROWS_BY_PARSER_VERSION = {1: "1fb26d17d87b", 2: "ae285d9dc2e3"}
+ROWS_BY_PARSER_VERSION = {1: "1fb26d17d87b", 2: "ae285d9dc2e3", 3: "ae285d9dc2e3"}
 
 
 def digest(text):

@@ -4,17 +4,20 @@ A `Renamer` finds the name in one plain text. This module hands it every text th
 however it is nested and quoted, and puts the answers back in their places.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.formats.canvas import card_values
+from vaultindex.formats.kanban import board_settings
+from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import CodeBlock, Note
 from vaultindex.formats.markdown.references import (
     DEEPEST_ADMONITION,
     QUERY_LANGUAGES,
+    TASKS_PROPERTY,
     VERBATIM_HTML,
     inline_query_source,
 )
@@ -95,11 +98,51 @@ def lifted(excerpt: Excerpt, replacements: Iterable[Replacement]) -> Iterator[Re
         yield Replacement(excerpt.in_whole(start), excerpt.in_whole(stop), written)
 
 
+def in_frontmatter(
+    note: Note,
+    in_scalar: Callable[[YamlScalar], Iterator[Replacement]],
+    in_broken: Callable[[str], Iterator[Replacement]],
+) -> Iterator[Replacement]:
+    """`in_broken` is given frontmatter that is not YAML, such as a template's."""
+    frontmatter = split_frontmatter(note.text)
+    if not frontmatter or note.body_line == 1:
+        return
+    start = note.text.index("\n") + 1
+    source = Excerpt(note.text, start, start + len(frontmatter.source))
+    try:
+        found = [
+            each
+            for scalar in yaml_scalars(source.text)
+            for each in lifted(scalar.excerpt, in_scalar(scalar))
+        ]
+    except VaultError:
+        found = list(in_broken(source.text))
+    yield from lifted(source, found)
+
+
+def _in_query_property(note: Note, renamer: Renamer) -> Iterator[Replacement]:
+    def in_scalar(scalar: YamlScalar) -> Iterator[Replacement]:
+        if scalar.keys == (TASKS_PROPERTY,) and not scalar.is_key:
+            yield from renamer.in_query("tasks", scalar.excerpt.text)
+
+    if TASKS_PROPERTY in note.properties:
+        yield from in_frontmatter(note, in_scalar, in_broken=lambda source: iter(()))
+
+
+def _in_board_settings(text: str, renamer: Renamer) -> Iterator[Replacement]:
+    """Only listed, as each setting has its own idea of a name."""
+    for value in board_settings(text):
+        if f"/{renamer.clue}/" in f"/{fold_case(value.text).removeprefix('#')}/":
+            yield from lifted(value, [Replacement(0, 0, None)])
+
+
 def _in_note(text: str, renamer: Renamer, depth: int) -> Iterator[Replacement]:
     note, positions = parse_note(text), Positions(text)
     if note.size_problem:
         raise VaultError(note.size_problem)
     yield from renamer.in_note(note)
+    yield from _in_query_property(note, renamer)
+    yield from _in_board_settings(text, renamer)
     for block in note.code_blocks:
         inner = list(_in_block(block.language, block.source, renamer, depth))
         yield from _out_of_block(block, inner, positions)

@@ -9,7 +9,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files.settings import Settings
 from vaultindex.index.schema import NEWER_INDEX, migration_files
 
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 """Raise it when the same file gives other rows; every index then re-derives them."""
 
 _STATE = "SELECT value FROM meta WHERE key = 'state'"

@@ -11,12 +11,15 @@ from vaultindex.changes.applying import ChangedMeanwhile
 from vaultindex.errors import VaultError
 from vaultindex.files.kinds import kind_of
 from vaultindex.formats.link_edit import links_of
-from vaultindex.formats.replacing import Replaced
+from vaultindex.formats.replacing import Renamer, Replaced
+from vaultindex.formats.tasks.settings import DEFAULT_PRESETS
 from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
 
 _WITH_QUERIES = """
-    SELECT path FROM files WHERE id IN (SELECT file_id FROM notes_with_queries)
+    SELECT path FROM files WHERE id IN (
+        SELECT file_id FROM notes_with_queries
+        UNION SELECT file_id FROM note_properties WHERE key_folded = 'kanban-plugin')
     UNION ALL SELECT path FROM files WHERE kind = 'canvas'
     UNION ALL SELECT path FROM files WHERE kind = 'base'"""
 # A file that could not be parsed has no links in the index, whatever it holds.
@@ -46,7 +49,8 @@ class BulkEdit:
     texts: dict[str, str] = field(default_factory=dict)
     left: set[tuple[str, int]] = field(default_factory=set)
     """The paths and lines that may still use the old name. Line 0 is a file that does not parse."""
-    _read_texts: dict[str, str] = field(default_factory=dict)
+    read_texts: dict[str, str] = field(default_factory=dict)
+    """What `texts` replace."""
     _unparsed: set[str] = field(default_factory=set)
 
     def set_aside_unparsed(
@@ -75,7 +79,7 @@ class BulkEdit:
                 raise VaultError(f'Nothing was changed. In "{path}": {error}') from None
             self.left.update((path, line) for line in lines)
             if new_text != text:
-                self._read_texts.setdefault(path, text)
+                self.read_texts.setdefault(path, text)
                 self.texts[path] = new_text
 
     def stage(self) -> None:
@@ -83,7 +87,7 @@ class BulkEdit:
             self.vault.edit_file(path, partial(self._new_text, path))
 
     def _new_text(self, path: str, present_text: str) -> str:
-        if present_text != self._read_texts[path]:
+        if present_text != self.read_texts[path]:
             raise ChangedMeanwhile(path)
         return self.texts[path]
 
@@ -91,6 +95,25 @@ class BulkEdit:
         return [
             f"{moved(path)}:{line}" if line else moved(path) for path, line in sorted(self.left)
         ]
+
+
+def remark_on_task_settings(vault: Vault, renamer: Renamer) -> None:
+    """The Tasks plugin keeps parts of queries among its settings, which are never written."""
+    settings = vault.settings().tasks_or_default
+    queries = {"the global query": settings.global_query}
+    for name, text in settings.presets.items():
+        if text != DEFAULT_PRESETS.get(name):
+            queries[f'the preset "{name}"'] = text
+    users = [
+        name
+        for name, text in queries.items()
+        if holds(text, renamer.clue) and any(renamer.in_query("tasks", text))
+    ]
+    if users:
+        remark(
+            f"In the Tasks plugin's settings, the old name may stand in {' and '.join(users)}. "
+            "Change it in Obsidian too."
+        )
 
 
 def listed_places(places: list[str]) -> list[str] | None:

@@ -76,7 +76,7 @@ class FolderRenamer(Renamer):
     def _in_tasks_line(self, line: str) -> Iterator[Replacement]:
         if " by function " in line:
             yield from self._in_script(line)
-        elif line.startswith("(") or not (found := _TASKS_FILTER.search(line)):
+        elif line.lstrip().startswith("(") or not (found := _TASKS_FILTER.search(line)):
             yield from self._in_boolean(line)
         else:
             text = line[found.end() :].rstrip()

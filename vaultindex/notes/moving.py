@@ -13,7 +13,7 @@ from vaultindex.files.kinds import is_note, is_parsed, kind_of
 from vaultindex.files.paths import MissingNote, NoteExists, is_at_or_under, respelt
 from vaultindex.files.writer import check_new_names
 from vaultindex.formats.link_edit import retarget
-from vaultindex.formats.markdown.links import path_of
+from vaultindex.formats.markdown.links import RELATIVE, followed, linked_path, path_of
 from vaultindex.formats.replacing import Replaced, renamed
 from vaultindex.index.rows.links import name_key
 from vaultindex.notes.bulk_edit import (
@@ -23,9 +23,11 @@ from vaultindex.notes.bulk_edit import (
     holds,
     listed_places,
     perhaps_unparsed,
+    remark_on_task_settings,
 )
 from vaultindex.notes.editing import check_linkable
 from vaultindex.notes.folder_queries import FolderRenamer
+from vaultindex.notes.heading_links import follow_headings
 from vaultindex.notes.relinking import Move
 from vaultindex.query.clauses import at_or_under
 from vaultindex.redaction.secrets import refuse_secrets
@@ -36,6 +38,9 @@ _EXTENSION = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{0,5}\Z")
 _MENTIONS = """
     SELECT path, line, text FROM file_mentions AS mention JOIN files ON id = file_id
     WHERE mention.name_key = ?"""
+_BROKEN_LINKS_WITH_FOLDERS = """
+    SELECT path, line, style, target FROM note_links CROSS JOIN files ON id = file_id
+    WHERE target_id IS NULL AND instr(target, '/')"""
 _SETTINGS_WITH_FOLDERS = (
     "app.json",
     "daily-notes.json",
@@ -104,10 +109,12 @@ def move_with_links(vault: Vault, old: str, new: str) -> Moved:
     )
     bulk_edit.rewrite(move.files_to_relink(), relinked)
     bulk_edit.rewrite(with_queries, with_new_folder)
+    follow_headings(bulk_edit, move)
     bulk_edit.stage()
     vault.move_located(old, new)
-    if is_folder:
+    if renamer:
         _remark_on_settings(vault, old)
+        remark_on_task_settings(vault, renamer)
     return Moved(sorted(map(move.moved, bulk_edit.texts)), bulk_edit.places_left(move.moved))
 
 
@@ -194,13 +201,28 @@ def _survey(db: sqlite3.Connection, old: str, new: str, is_folder: bool) -> _Sur
             [fold_case(old), fold_case(new), *parameters],
         ).fetchall()
         renamer = FolderRenamer(old, new, is_distinct=not lookalikes)
-        return _Survey(move, unparsed, [], files_with_queries(db), renamer)
+        return _Survey(
+            move, unparsed, _broken_links_into(db, move), files_with_queries(db), renamer
+        )
     mentions = [
         (source, line)
         for source, line, text in db.execute(_MENTIONS, (name_key(posixpath.basename(old)),))
         if _ends_with(old, text) and not _ends_with(new, text)
     ]
     return _Survey(move, unparsed, mentions, set(), None)
+
+
+def _broken_links_into(db: sqlite3.Connection, move: Move) -> list[tuple[str, int]]:
+    """Such as to tomorrow's note, or in a template. They go on aiming at the old folder."""
+    old, new = fold_case(f"/{move.old}/"), fold_case(f"/{move.new}/")
+    places = []
+    for source, line, style, target in db.execute(_BROKEN_LINKS_WITH_FOLDERS):
+        aim = linked_path(style, target)
+        if aim.startswith(RELATIVE):
+            aim = "" if move.moved(source) != source else followed(source, aim)
+        if old != new and fold_case(f"/{aim.lstrip('/')}").startswith(old):
+            places.append((source, line))
+    return places
 
 
 def _ends_with(path: str, mention: str) -> bool:

@@ -17,13 +17,13 @@ from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Note
 from vaultindex.formats.markdown.yaml_writing import yaml_value
-from vaultindex.formats.replacing import Renamer, Replaced, Replacement, renamed
+from vaultindex.formats.replacing import Renamer, Replaced, Replacement, in_frontmatter, renamed
 from vaultindex.formats.strings import Positions, YamlScalar
 from vaultindex.formats.tasks.line import FIELDS
 from vaultindex.notes.bulk_edit import BulkEdit
 from vaultindex.renaming.memory_queries import SparingMemory
 from vaultindex.renaming.property_queries import PropertyInQueries
-from vaultindex.renaming.vault_wide import in_frontmatter, rewrite_vault
+from vaultindex.renaming.vault_wide import rewrite_vault
 from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
 

@@ -12,11 +12,11 @@ from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.formats.markdown.records import Note
 from vaultindex.formats.markdown.scan import TAG
 from vaultindex.formats.markdown.yaml_writing import yaml_value
-from vaultindex.formats.replacing import Renamer, Replaced, Replacement, renamed
+from vaultindex.formats.replacing import Renamer, Replaced, Replacement, in_frontmatter, renamed
 from vaultindex.formats.strings import Positions, YamlScalar
 from vaultindex.notes.bulk_edit import BulkEdit
 from vaultindex.query.clauses import at_or_under
-from vaultindex.renaming.vault_wide import in_frontmatter, rewrite_vault
+from vaultindex.renaming.vault_wide import rewrite_vault
 from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
 

@@ -6,6 +6,7 @@ from vaultindex.calls.call import present
 from vaultindex.calls.declaration import tool
 from vaultindex.errors import VaultError, did_you_mean
 from vaultindex.notes.bulk_edit import as_many_as_fit, listed_places
+from vaultindex.notes.heading_links import follow_headings
 from vaultindex.redaction.secrets import refuse_secrets
 from vaultindex.renaming.headings import rename_heading
 from vaultindex.renaming.properties import rename_property
@@ -45,6 +46,7 @@ def rename(
         bulk_edit = rename_property(vault, old, new)
     if not bulk_edit.texts and not bulk_edit.left:
         raise VaultError(_why_nothing_changes(vault, kind, old, new))
+    follow_headings(bulk_edit)
     bulk_edit.stage()
     return present(
         files=len(bulk_edit.texts),

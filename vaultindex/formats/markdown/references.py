@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from vaultindex.errors import VaultError
 from vaultindex.formats import query_links
+from vaultindex.formats.kanban import board_settings
 from vaultindex.formats.markdown.links import internal_target, links_in_line
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import (
@@ -26,6 +27,8 @@ QUERY_LANGUAGES: dict[str, Callable[[str], References]] = {
     "query": query_links.search_references,
     "base": query_links.base_references,
 }
+TASKS_PROPERTY = "TQ_extra_instructions"
+"""It holds lines for each of the note's Tasks queries."""
 DEEPEST_ADMONITION = 10
 VERBATIM_HTML = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1>|\Z)"
@@ -41,10 +44,17 @@ _ADDRESS = re.compile(
 def note_references(note: Note, depth: int = 0) -> References:
     """In the order in which they are written."""
     blocks = [block for block in note.code_blocks if _may_refer(block.language)]
-    if not (blocks or note.html or note.inline_queries):
+    settings = list(board_settings(note.text))
+    if not (blocks or note.html or note.inline_queries or settings):
         return References(note.links)
     check_link_count(note.text, "href", "src")
     found, positions = References(note.links.copy()), Positions(note.text)
+    found.mentions += _in_tasks_property(note)
+    found.mentions += (
+        Mention(positions.line(value.in_whole(0)), value.text)
+        for value in settings
+        if value.text.endswith(".md")
+    )
     for block in blocks:
         _add_block(found, block, positions, depth)
     for markup in note.html:
@@ -75,6 +85,14 @@ def inline_query_source(
     ticks = len(written) - len(written.lstrip("`"))
     language = "dataviewjs" if query.code.startswith("$") else "dataview"
     return language, Excerpt(note.text, start + ticks, start + len(written) - ticks)
+
+
+def _in_tasks_property(note: Note) -> list[Mention]:
+    instructions = note.properties.get(TASKS_PROPERTY)
+    if not isinstance(instructions, str):
+        return []
+    line = note.text.count("\n", 0, note.text.find(TASKS_PROPERTY)) + 1
+    return [Mention(line, text) for _, text in query_links.tasks_references(instructions).mentions]
 
 
 def _may_refer(language: str) -> bool:
