@@ -51,14 +51,15 @@ def create_file(
 
 
 def make_folder(folder: Path, access: Access | None) -> None:
+    mode = access.mode | stat.S_IRWXU if access else 0o777
     try:
-        folder.mkdir(0o700 if access else 0o777)
+        folder.mkdir(mode)
     except FileExistsError:
         if not folder.is_dir():
             raise
     else:
         if access:
-            give_access(folder, access._replace(mode=access.mode | stat.S_IRWXU))
+            give_access(folder, access._replace(mode=mode))
 
 
 def move_file(file: Path, to: Path) -> None:
