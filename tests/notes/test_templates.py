@@ -71,6 +71,7 @@ def test_both_kinds_of_variable_know_the_present_day(make_vault):
             '<% [await tp.file.exists("Book.md"), tp.file.exists("Private/Diary.md")] %>',
             "true,false",
         ),
+        ("<% `we await it's ${await 1} async` %>", "we await it's 1 async"),
         ("a \n<%- 'await' -%>\n b \n <%_ 2 _%> \n c", "a await b2c"),
         (
             "<%* let n = 2 -%>\n<%* if (n) { %>many <% n %><%* } else { %>one<%* } tR += '.' %>",

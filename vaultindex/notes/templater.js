@@ -1,12 +1,21 @@
 // Templater's commands, with tp.date, tp.file and tp.frontmatter.
 
 const COMMAND = /<%([-_]?)([*+]?)([^]*?)([-_]?)%>/g;
-const STRING_OR_ASYNC = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?<![.\w$])(await|async)\b/g;
+const STRING_OR_ASYNC =
+  /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\[^])*`|(?<![.\w$])(await|async)\b/g;
 const MAX_INCLUDE_DEPTH = 10;
 const DAY_FORMAT = "YYYY-MM-DD";
 
 /** Why the last call could not be made. It is kept here, since a script may catch the error. */
 let refusal = null;
+
+/** Nothing here waits, so the code is run as if it were not asynchronous. */
+function withoutAsync(code) {
+  return code.replace(STRING_OR_ASYNC, (text, word) => {
+    if (word) return "";
+    return text[0] === "`" ? text.replace(/\$\{[^}]*/g, withoutAsync) : text;
+  });
+}
 
 function refuse(why) {
   refusal = why;
@@ -62,8 +71,7 @@ function splitAtCommands(template) {
   let copied = 0;
   for (const found of template.matchAll(COMMAND)) {
     const [written, trimsBefore, kind, source, trimsAfter] = found;
-    // Nothing here waits, so the code is run as if it were not asynchronous.
-    const code = source.replace(STRING_OR_ASYNC, (text, word) => (word ? "" : text));
+    const code = withoutAsync(source);
     pieces.push(template.slice(copied, found.index));
     pieces.push({ written, trimsBefore, kind, code, trimsAfter });
     copied = found.index + written.length;
