@@ -54,7 +54,7 @@ def _access_of(step: Step) -> Access:
 
 
 def _merged(path: str, *versions: bytes) -> bytes:
-    from vaultindex.text.merging import Ambiguous, Overlap, without_edit
+    from vaultindex.text.merging import Ambiguous, Orphaned, Overlap, without_edit
 
     before, after, current = (version.decode(errors="surrogateescape") for version in versions)
     try:
@@ -68,6 +68,11 @@ def _merged(path: str, *versions: bytes) -> bytes:
         raise Conflict(
             f'"{path}" has been edited since, among lines that repeat from line {doubt.line} on, '
             "so it is not certain where the change was. See its diff, and take it back by hand."
+        ) from None
+    except Orphaned as orphan:
+        raise Conflict(
+            f'In "{path}", a line that was nested since would lose its parent. Move or outdent it '
+            f"first:\n{_quoted(orphan.lines)}"
         ) from None
     if repeated := _repeated_keys(merged) - _repeated_keys(current) - _repeated_keys(before):
         raise Conflict(f'"{path}" has got the property "{min(repeated)}" again since.')

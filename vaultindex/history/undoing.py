@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vaultindex.calls.call import current_call, remark, to_json
+from vaultindex.calls.shortening import some
 from vaultindex.changes.diffs import is_bookkeeping
 from vaultindex.changes.journal import Entry
 from vaultindex.changes.reverting import Conflict, stage_opposite
@@ -12,6 +13,7 @@ from vaultindex.errors import VaultError
 from vaultindex.files.content import decode
 from vaultindex.files.ignoring import IGNORE_FILE
 from vaultindex.files.kinds import is_note
+from vaultindex.files.paths import is_at_or_under, rebased
 from vaultindex.files.staging import Step
 from vaultindex.history.listing import History, later_paths, moves_after_each
 from vaultindex.notes.links import remark_on_lost_anchors
@@ -19,7 +21,10 @@ from vaultindex.query.clauses import at_or_under
 from vaultindex.vault import Vault
 
 _ANCHOR_LINE = re.compile(r"(?m)^#+ .*|\^[\w-]+\s*$")
-_MOST_PLACES = 20
+
+_Moves = list[tuple[str, str]]
+_Aims = dict[tuple[str, str], str]
+"""The file that a link leads to, by the link's file and written target."""
 
 
 def last_change(vault: Vault) -> Entry:
@@ -41,8 +46,13 @@ def stage_undo(vault: Vault, entry: Entry) -> None:
     if History(vault).concerns_ignored(entry.id, steps):
         raise VaultError(f"Change {entry.id} concerns a note that {IGNORE_FILE} now hides.")
     later_moves = vault.journal.moves_after(entry.id)
-    moved = [step.to for step in steps if step.action == "move" and step.root == vault.root]
-    links = {link for path in moved if path for link in _links_to(vault, path)}
+    moves = [
+        (step.path, step.to)
+        for step in steps
+        if step.action == "move" and step.to and step.root == vault.root
+    ]
+    links = {link for _, to in moves for link in _links_to(vault, to)}
+    aims = _aims_of_own_links(vault, moves)
     try:
         for step, own_moves in reversed(list(moves_after_each(steps))):
             _stage(vault, _followed(step, own_moves, later_moves))
@@ -54,6 +64,8 @@ def stage_undo(vault: Vault, entry: Entry) -> None:
         remark("Nothing was left to take back: what it wrote has been removed or moved by hand.")
     if links:
         _remark_on_broken(vault, links)
+    if aims:
+        _remark_on_own_links(vault, moves, aims)
     _remark_on_lost_anchors(vault)
 
 
@@ -122,6 +134,46 @@ def _remark_on_broken(vault: Vault, links: set[tuple[str, str]]) -> None:
     )
     places = sorted({f"{path}:{line}" for path, line, *link in broken if tuple(link) in links})
     if places:
-        more = " and more" if len(places) > _MOST_PLACES else ""
-        shown = ", ".join(places[:_MOST_PLACES]) + more
-        remark(f"Links written since then to the new name now lead nowhere: {shown}.")
+        remark(f"Links written since then to the new name now lead nowhere: {some(places)}.")
+
+
+def _links_from(vault: Vault, path: str) -> list[tuple[str, int, str, str | None]]:
+    """Each link in this file or folder: its file, line and written target, and where it leads."""
+    within, parameters = at_or_under("source.path", path)
+    return vault.rows(
+        f"""SELECT source.path, line, target, linked.path FROM files AS source
+            CROSS JOIN note_links ON file_id = source.id
+            LEFT JOIN files AS linked ON linked.id = target_id WHERE {within}""",
+        parameters,
+    )
+
+
+def _aims_of_own_links(vault: Vault, moves: _Moves) -> _Aims:
+    """Where the moved files' links lead before the undo, if that is a file that stays."""
+
+    def moved_back(path: str) -> str:
+        for old, new in reversed(moves):
+            if is_at_or_under(path, new):
+                path = rebased(path, new, old)
+        return path
+
+    return {
+        (moved_back(source), target): aim
+        for _, to in moves
+        for source, _, target, aim in _links_from(vault, to)
+        if aim and moved_back(aim) == aim
+    }
+
+
+def _remark_on_own_links(vault: Vault, moves: _Moves, aims: _Aims) -> None:
+    places = {
+        f"{source}:{line}"
+        for path, _ in moves
+        for source, line, target, aim in _links_from(vault, path)
+        if aims.get((source, target), aim) != aim
+    }
+    if places:
+        remark(
+            "Links written since then in what moved back no longer lead where they did: "
+            f"{some(sorted(places))}."
+        )

@@ -6,6 +6,7 @@ from itertools import islice
 
 from vaultindex.text.aligning import Hunk, hunks
 from vaultindex.text.lines import line_end_of, split_lines
+from vaultindex.text.nesting import first_orphan, nested_count
 
 _BOM = "\ufeff"
 
@@ -22,6 +23,13 @@ class Ambiguous(Exception):
 
     def __init__(self, line: int) -> None:
         self.line = line
+
+
+class Orphaned(Exception):
+    """A line that was nested since would lose its parent."""
+
+    def __init__(self, parent: str, line: str) -> None:
+        self.lines = [parent, line]
 
 
 def distance(one: bytes, other: bytes) -> int:
@@ -49,6 +57,8 @@ def without_edit(before: str, after: str, current: str) -> str:
         if (start := _place_of(hunk, restored, later, base, now)) is not None:
             lines[start : start + hunk.stop - hunk.start] = [line + end for line in restored]
     text = "".join(lines)
+    if orphan := first_orphan(base, now, _bare_lines(text)):
+        raise Orphaned(*orphan)
     if lacks_final_end:
         text = text.removesuffix("\n").removesuffix("\r")
     return _BOM + text if current.startswith(_BOM) else text
@@ -94,6 +104,8 @@ def _place_of(
             raise Overlap(other.other_start + 1, base[other.start : other.stop], found)
         if other.start < hunk.start or other.stop == hunk.start < hunk.stop:
             shift = other.other_stop - other.stop
+        elif is_in_place:  # Lines were typed where these come back. Sub-items keep their parent.
+            shift += nested_count(found, restored[0])
     return hunk.start + shift
 
 
