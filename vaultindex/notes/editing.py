@@ -18,6 +18,11 @@ from vaultindex.formats.markdown.frontmatter import (
 from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.notes.daily import new_note_at
 from vaultindex.notes.links import remark_on_lost_anchors
+from vaultindex.notes.side_effects import (
+    remark_on_captured_links,
+    remark_on_inline_fields,
+    remark_on_lost_definitions,
+)
 from vaultindex.notes.templates import filled_template, folder_template
 from vaultindex.notes.text_edits import Edit, Edited
 from vaultindex.redaction.secrets import refuse_secret_values, refuse_secrets
@@ -51,6 +56,7 @@ def create_note(
         text = _with_content(start, content) if start.strip() else content
     if properties:
         text = set_properties(text, properties)
+        remark_on_inline_fields(text, properties)
     if not keep_secrets:
         # What the template brings is in the vault already.
         _refuse_secrets_in("`content`", content or "", known=start)
@@ -58,6 +64,7 @@ def create_note(
             _refuse_secrets_in("the new note", text, known=f"{start}\n{content or ''}")
         refuse_secret_values(properties, known=start)
     written = vault.create(path, text, verbatim=True)
+    vault.change_set().when_written.append(lambda: remark_on_captured_links(vault, written.path))
     return {"path": written.path, "etag": written.etag}
 
 
@@ -121,6 +128,10 @@ def edit_note(
         remark("The content leaves a code block or a comment open, which hides what follows it.")
     if has_linked_anchors:
         remark_on_lost_anchors(vault, written.path, old_text, written.text)
+    if edit.operation == "replace":
+        remark_on_lost_definitions(old_text, written.text)
+    if edit.properties:
+        remark_on_inline_fields(written.text, edit.properties)
     return edit_result(written, applied_to(old_text))
 
 

@@ -29,6 +29,7 @@ from vaultindex.notes.editing import check_linkable
 from vaultindex.notes.folder_queries import FolderRenamer
 from vaultindex.notes.heading_links import follow_headings
 from vaultindex.notes.relinking import Move
+from vaultindex.notes.side_effects import remark_on_broken_links
 from vaultindex.query.clauses import at_or_under
 from vaultindex.redaction.secrets import refuse_secrets
 from vaultindex.text.folding import fold_case
@@ -83,6 +84,7 @@ def delete_note(vault: Vault, path: str) -> dict[str, object]:
     if vault.files().is_folder(path):
         count = sum(not is_folder for _, is_folder in vault.files().walk(path))
         _remark_on_settings(vault, path)
+    remark_on_broken_links(vault, path)
     return present(path=path, etag=etag, files=count, trash=vault.trash_located(path))
 
 
