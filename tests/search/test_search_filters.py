@@ -145,6 +145,35 @@ def test_excluded_files_are_left_out_of_search_notes_only(make_vault):
     assert [hit["path"] for hit in call(vault, "search_memory", query="word")] == [memory]
 
 
+@pytest.mark.parametrize("entry", ["Old/", "/^old/"])
+@pytest.mark.parametrize(
+    ("arguments", "is_the_cause"),
+    [
+        ({"query": "zebra"}, True),
+        ({"query": '"zebra plan"'}, True),
+        ({"query": "zebra", "tags": "a"}, False),
+        ({"query": "giraffe"}, False),
+        ({"query": "plan", "offset": 5}, False),
+    ],
+)
+def test_an_answer_that_excluded_files_empty_says_so(make_vault, entry, arguments, is_the_cause):
+    settings = {".obsidian/app.json": json.dumps({"userIgnoreFilters": [entry]})}
+    vault = make_vault(settings | {"Old/c.md": "zebra plan", "n.md": "plan #a"})
+    answer = reply(vault, "search_notes", **arguments)
+    said = " ".join(answer.remarks)
+    assert (answer.value, "Excluded files" in said) == ([], is_the_cause)
+    assert "Old" not in said
+
+
+def test_properties_may_be_an_object_of_equalities(make_vault):
+    a = "---\nstatus: a = b\nn: 4\nok: true\nto: [x, y]\n---\n"
+    vault = make_vault({"a.md": a, "b.md": "---\nn: 4\nto: [x]\n---\n"})
+    for properties in ({"status": "a = b"}, {"n": 4, "ok": True}, '{"to": ["x", "y"]}'):
+        assert found(vault, properties=properties) == ["a.md"]
+    with pytest.raises(VaultError, match="must be a list"):
+        found(vault, properties={"n": {"gt": 3}})
+
+
 def test_broken_obsidian_settings_do_not_stop_a_search(make_vault):
     answer = reply(make_vault({"a.md": "w", ".obsidian/app.json": "{"}), "search_notes", query="w")
     assert len(answer.value) == 1

@@ -11,6 +11,8 @@ GROUPS = ("tasks", "agents", "memory", "notes", "sql", "history", "edit")
 
 COMMAS = object()
 """Marks a list that may also be sent as one text: "a, b"."""
+EQUALITIES = object()
+"""Marks a list of conditions that may also be sent as an object: {"a": 1} for ["a = 1"]."""
 Tags = Annotated[list[str] | None, COMMAS]
 Ids = Annotated[list[int] | None, COMMAS]
 Meaning = Annotated[bool, "false ranks by words alone, where search by meaning is on"]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from vaultindex.calls.declaration import COMMAS, Tool
+from vaultindex.calls.declaration import COMMAS, EQUALITIES, Tool
 from vaultindex.errors import VaultError, did_you_mean
 
 _REQUIRED = inspect.Parameter.empty
@@ -32,6 +32,7 @@ class Parameter(NamedTuple):
     description: str | None = None
     default: Any = _REQUIRED
     splits_at_commas: bool = False
+    takes_equalities: bool = False
 
     def schema(self) -> dict[str, Any]:
         schema = _schema(self.kind)
@@ -61,7 +62,8 @@ def _declared(function: Callable[..., Any], skip: int = 0) -> Iterator[Parameter
             yield from _declared(notes[0])
         else:
             description = next((note for note in notes if isinstance(note, str)), None)
-            yield Parameter(parameter.name, kind, description, parameter.default, COMMAS in notes)
+            marks = COMMAS in notes, EQUALITIES in notes
+            yield Parameter(parameter.name, kind, description, parameter.default, *marks)
 
 
 def input_schema(parameters: list[Parameter]) -> dict[str, Any]:
@@ -97,10 +99,26 @@ def checked(parameters: list[Parameter], arguments: Mapping[str, Any]) -> dict[s
         if (value := arguments.get(parameter.name)) is not None:
             if parameter.splits_at_commas and isinstance(value, str) and value[:1] != "[":
                 value = [item.strip() for item in value.split(",") if item.strip()]
+            if parameter.takes_equalities:
+                value = _as_equalities(value)
             values[parameter.name] = _converted(parameter.name, parameter.kind, value)
         elif parameter.default is _REQUIRED:
             raise VaultError(f'The argument "{parameter.name}" is required.')
     return values
+
+
+def _as_equalities(value: object) -> object:
+    """Each item of a list must be there. Anything but a flat object is left as it is."""
+    given = _from_json(value, dict) if isinstance(value, str) else value
+    if not isinstance(given, dict):
+        return value
+    conditions = []
+    for name, wanted in given.items():
+        for item in wanted if wanted and isinstance(wanted, list) else [wanted]:
+            if not isinstance(item, str | int | float):
+                return given
+            conditions.append(f'{name} = "{item if isinstance(item, str) else json.dumps(item)}"')
+    return conditions
 
 
 def _check_content(value: object, depth: int) -> None:

@@ -27,7 +27,7 @@ from vaultindex.search.matched_note import MatchedNote
 from vaultindex.search.operators import take_operators
 from vaultindex.search.ranking import score
 from vaultindex.search.related import indexed_file, related_scores, telling_terms
-from vaultindex.search.scope import Filters, filter_clauses, remark_if_none_pass
+from vaultindex.search.scope import NOT_EXCLUDED, Filters, any_passes, filter_clauses, unmet_filters
 from vaultindex.search.syntax import Query, parse_query, readable
 from vaultindex.search.terms import comparable, phrase
 from vaultindex.search.text import QueryTerms
@@ -73,10 +73,16 @@ def find_notes(
             if notes_only:
                 within.append(Clause("is_note"))
             embeddings = vault.embeddings if meaning else None
-            hits = _Search(db, parsed, within, conditions, embeddings).page(window, like)
-            if not hits:
-                remark_if_none_pass(db, clauses)
-            return hits
+            searching = _Search(db, parsed, within, conditions, embeddings)
+            if hits := searching.page(window, like):
+                return hits
+            if unmet := unmet_filters(db, clauses):
+                remark(unmet)
+            elif NOT_EXCLUDED in clauses and not (like or window.offset):
+                within = [clause for clause in within if clause is not clauses[NOT_EXCLUDED]]
+                if searching.has_match(within):
+                    remark('Only notes that Obsidian\'s "Excluded files" leaves out match.')
+            return []
 
     return vault.read(search) if notes_only else read_with_pdfs(vault, search)
 
@@ -130,6 +136,11 @@ class _Search:
             {} if shown == window.limit else self._hit(found, bool(self._query.exact or like))
             for shown, found in enumerate(in_order(window))
         )
+
+    def has_match(self, within: list[Clause]) -> bool:
+        """By its words, under other filters than its own."""
+        candidates = Candidates(self._db, self._query, self._query_terms.terms, within)
+        return any_passes(self._db, candidates.matching())
 
     def _read(self, note: int) -> MatchedNote:
         return MatchedNote(self._db, note, self._query_terms)

@@ -2,13 +2,12 @@
 
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from itertools import islice
 from typing import NamedTuple
 
-from vaultindex.calls.call import remark
 from vaultindex.dates.local_time import unix_time_of
 from vaultindex.errors import VaultError
 from vaultindex.query.clauses import Clause, all_of, at_or_under
@@ -18,6 +17,7 @@ from vaultindex.search.excluded_files import not_excluded
 from vaultindex.text.folding import fold_case
 
 MOST_FILTERS = 100
+NOT_EXCLUDED = 'is outside Obsidian\'s "Excluded files"'
 _COMPARISON = re.compile(r"!=|<=|>=|==|[=<>]|\s(?:includes|contains)\s|\sexists$", re.IGNORECASE)
 _SYNONYMS = {"==": "=", "contains": "includes"}
 
@@ -51,17 +51,21 @@ def filter_clauses(
         since = _moment(filters.modified_after)
         found[f"was modified since {filters.modified_after}"] = Clause("modified >= ?", [since])
     if excluded := list(not_excluded(db, filters.excluded_files)):
-        found['is outside Obsidian\'s "Excluded files"'] = all_of(excluded)
+        found[NOT_EXCLUDED] = all_of(excluded)
     return found
 
 
-def remark_if_none_pass(db: sqlite3.Connection, asked: dict[str, Clause]) -> None:
-    """Tell an empty result that is the filters' doing from one that is the query's."""
+def unmet_filters(db: sqlite3.Connection, asked: dict[str, Clause]) -> str | None:
+    """A remark for an empty result that is the filters' doing, and not the query's."""
     for count in range(1, len(asked) + 1):
-        where, params = all_of([Clause("is_searched"), *islice(asked.values(), count)])
-        if not db.execute(f"SELECT 1 FROM files WHERE {where} LIMIT 1", params).fetchall():
-            remark(f"No note {' and '.join(islice(asked, count))[:500]}.")
-            return
+        if not any_passes(db, islice(asked.values(), count)):
+            return f"No note {' and '.join(islice(asked, count))[:500]}."
+    return None
+
+
+def any_passes(db: sqlite3.Connection, clauses: Iterable[Clause]) -> bool:
+    where, params = all_of([Clause("is_searched"), *clauses])
+    return bool(db.execute(f"SELECT 1 FROM files WHERE {where} LIMIT 1", params).fetchall())
 
 
 def _property(condition: str) -> Clause:

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from vaultindex.calls.declaration import Meaning, Tags, tool
+from vaultindex.calls.declaration import EQUALITIES, Meaning, Tags, tool
 from vaultindex.calls.paging import Window
 from vaultindex.notes.lookup import find_note_to_read
 from vaultindex.search.excluded_files import excluded_files
@@ -20,7 +20,9 @@ def search_notes(
     folder: str = "",
     tags: Tags = None,
     properties: Annotated[
-        list[str] | None, 'Like "status = draft", "rating >= 4", "due < 2026-04-01", "url exists"'
+        list[str] | None,
+        'Like "status = draft", "rating >= 4", "due < 2026-04-01", "url exists"',
+        EQUALITIES,
     ] = None,
     modified_after: Annotated[str | None, 'Included: YYYY-MM-DD or "3 days ago"'] = None,
     like: Annotated[str, "A note's path: find notes related to it. A query narrows them"] = "",
