@@ -109,10 +109,21 @@ def parse_date(text: str, today: date) -> date:
     return _read(text, lambda words: _day(words, today), _DAY_EXAMPLES)
 
 
+def about_bare_weekday(text: str, today: date) -> str | None:
+    """A remark on which day "friday" or "before friday" means, except in a date to write."""
+    words = " ".join(text.lower().split())
+    if not (bare := re.fullmatch(f"(?:(?:on|in|or|before|after) )*{_WEEKDAY}", words)):
+        return None
+    day = _weekday(bare[1], None, today, "nearest")
+    return f'"{bare[1]}" was read as the nearest one, {day}. For another, give its date.'
+
+
 def parse_date_to_write(text: str, today: date, present: date | None = None) -> date:
     """A date that will be stored, so nothing is guessed. "+1 week" counts from `present`."""
 
     def day(words: str) -> date | None:
+        if short := re.fullmatch(r"((?:[+-] ?|in )\d+) ?(d|w|mo?|y)", words):
+            words = f"{short[1]} {next(unit for unit in _UNITS if unit.startswith(short[2]))}"
         if present and words.startswith(("+", "-")):
             return _day(words, present)
         if numbers := re.search(_NUMERIC_DAY, re.sub(_TIME, "", words)):

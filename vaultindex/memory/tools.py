@@ -9,7 +9,7 @@ from vaultindex.calls.call import current_call, present, remark
 from vaultindex.calls.declaration import Meaning, tool
 from vaultindex.calls.paging import Window
 from vaultindex.calls.shortening import leading
-from vaultindex.dates.phrases import parse_date
+from vaultindex.dates.phrases import about_bare_weekday, parse_date
 from vaultindex.errors import VaultError
 from vaultindex.files.git import is_shared, set_merge_driver
 from vaultindex.files.names import safe_name
@@ -234,6 +234,8 @@ def _day_named(text: str, today: date) -> date:
             text = "3 months ago"
         case ["next", "quarter"]:
             text = "in 3 months"
+    if reading := about_bare_weekday(text, today):
+        remark(reading)
     return parse_date(text, today)
 
 

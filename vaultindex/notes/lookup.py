@@ -8,7 +8,7 @@ from typing import cast
 
 from vaultindex.calls.call import remark
 from vaultindex.dates.languages import WEEKDAYS
-from vaultindex.dates.phrases import add_months, parse_date
+from vaultindex.dates.phrases import about_bare_weekday, add_months, parse_date
 from vaultindex.errors import VaultError
 from vaultindex.files.kinds import is_note, is_parsed
 from vaultindex.files.paths import MissingNote
@@ -23,6 +23,7 @@ _NOTES_WITH_ALIAS = """
     WHERE key_folded IN ('aliases', 'alias') AND value_folded IN (?, ?)
     ORDER BY length(path), path LIMIT 6"""
 _EXTENSION = re.compile(r"\.[0-9]?[A-Za-z][A-Za-z0-9]{0,15}$")
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _NAMED_DAYS = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
 _PERIOD = re.compile(r"(this|last|previous|next) (day|week|month|quarter|year)")
 _WEEKDAY = re.compile(rf"(?i)(?:this|last|next) (?:{'|'.join(WEEKDAYS)})")
@@ -49,7 +50,10 @@ def find_note_to_add_to(vault: Vault, path: str, today: date) -> tuple[str, str 
     if aliased := _aliased(vault, target):
         return *aliased, ""
     name, _, heading = target.partition("#")
-    if named := _period_named(name, today):
+    named = _period_named(name, today)
+    if _ISO_DAY.fullmatch(name):
+        named = parse_date(name, today), "day"
+    if named:
         note = periodic_note(vault, *named)
         return note.path, heading or None, note.initial
     return found, part, ""
@@ -92,7 +96,11 @@ def _note_of_period(vault: Vault, name: str, today: date) -> str | None:
         path = periodic_path(vault, parse_date(name, today), "day")
     except VaultError:
         return None
-    return path if vault.files().is_file(path) else None
+    if not vault.files().is_file(path):
+        return None
+    if reading := about_bare_weekday(name, today):
+        remark(reading)
+    return path
 
 
 def _existing_periodic_note(vault: Vault, day: date, period: Period) -> str:

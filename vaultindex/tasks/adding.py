@@ -1,12 +1,15 @@
 """Put task lines at the end of a note or a section."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from vaultindex.calls.call import remark
+from vaultindex.errors import VaultError
 from vaultindex.formats.markdown.appending import append
 from vaultindex.formats.markdown.records import Note
+from vaultindex.formats.markdown.sections import section_called, sections_of
 from vaultindex.formats.tasks.fields import edit_fields
 from vaultindex.notes.daily import daily_note
 from vaultindex.notes.lookup import find_note_to_add_to
@@ -70,6 +73,8 @@ def add_lines(
     note = placement.check_added(before, written.text, range(first, first + len(lines)), tasks)
     if written.created:
         remark(f'Created the note "{written.path}".')
+    if target.heading:
+        _remark_on_subsection(note, target.heading, first)
     old_lines, new_lines = split_lines(before), split_lines(written.text)
     unchanged = 0
     for old, new in zip(old_lines, new_lines[: first - 1], strict=False):
@@ -79,3 +84,17 @@ def add_lines(
     splice = Splice(Place(written.path, unchanged + 1), 0, len(new_lines) - len(old_lines))
     tracker_of(vault.change_set()).record(before, written.text, splice)
     return Added(Place(written.path, first), note, splice)
+
+
+def _remark_on_subsection(note: Note, heading: str, line: int) -> None:
+    above = [each for each in note.headings if each.line < line]
+    if len(above) < 2 or above[-1].text == heading:
+        return
+    sections = sections_of(note.text, note)
+    with suppress(VaultError):  # A heading that was just made may share its name with another.
+        asked = section_called(heading, sections)
+        if inner := [s.heading for s in sections if asked.start < s.heading.line < line <= s.stop]:
+            remark(
+                f'The task is under "{inner[-1].text[:200]}", because the section '
+                f'"{asked.heading.text[:200]}" ends with that subsection.'
+            )

@@ -42,7 +42,8 @@ def edit_task(
     if not (values.fields() or status or values.changes_text or move_to or heading):
         raise VaultError(
             "There is nothing to change. Give status, description, due, scheduled, start, "
-            "priority, recurrence, tags, move_to or heading."
+            "priority, recurrence, tags, move_to or heading. To remove a date, priority or "
+            'recurrence, give "none": null leaves it as it is.'
         )
     parts = re.fullmatch(r"(?s)(.+):([0-9]{1,9})", id.strip())
     if not parts:

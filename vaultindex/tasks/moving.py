@@ -8,6 +8,8 @@ from vaultindex.errors import VaultError
 from vaultindex.formats.markdown.links import anchor_key
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Note
+from vaultindex.formats.tasks.fields import read_task
+from vaultindex.formats.tasks.settings import TaskSettings
 from vaultindex.formats.tasks.twins import without_margin
 from vaultindex.notes.links import remark_on_lost_anchors
 from vaultindex.tasks import placement
@@ -27,7 +29,7 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
     last = next(item.last_line for item in note.list_items if item.line == own_lines[-1])
     moved = range(own_lines.start, filled_range(lines, 0, last)[1] + 1)
     block = _outdented(lines[moved.start - 1 : moved.stop - 1])
-    tasks = sum(box.line in moved for box in note.checkboxes)
+    tasks = [box.text for box in note.checkboxes if box.line in moved]
     is_other_note = target.path != path
     if is_other_note and any(link.line in moved for link in note.links):
         block = vault.read(lambda db: relinked_lines(db, block, path, target.path))
@@ -43,7 +45,7 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
             )
 
     # Adding comes first, because a heading may be given by its line.
-    added = add_lines(vault, target, block, tasks, check)
+    added = add_lines(vault, target, block, len(tasks), check)
     source, start = note, added.start
     if not is_other_note:
         source = added.note
@@ -63,12 +65,25 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
         remark_on_lost_anchors(vault, path, note.text, rest.text)
     if is_other_note and (footnote := _FOOTNOTE.search("\n".join(block))):
         remark(f'The text of the footnote {footnote[0]} stays in "{path}".')
+    _remark_on_dates_by_name(tasks, path, start.path, vault.settings().tasks)
     if nested := len(moved) - len(own_lines):
         remark(f"Lines nested in it that moved too: {nested}.")
     shown = range(start.line, start.line + len(own_lines))
     return written_tasks(
         vault, start.path, [b for b in result.checkboxes if b.line in shown], result
     )
+
+
+def _remark_on_dates_by_name(lines: list[str], path: str, to: str, settings: TaskSettings) -> None:
+    old, new = settings.filename_date(path), settings.filename_date(to)
+    if old == new:
+        return
+    tasks = (read_task(line, settings) for line in lines)
+    if any(t.passes_global_filter and not (t.due or t.scheduled or t.start) for t in tasks):
+        remark(
+            "A task without dates is scheduled by its note's name, so the move changed that date "
+            f"from {old or 'none'} to {new or 'none'}. Give `scheduled` to set it."
+        )
 
 
 def _block_anchors(note: Note) -> set[str]:

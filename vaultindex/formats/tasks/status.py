@@ -1,5 +1,6 @@
 """Change a task's status as the Tasks plugin does: dates, next occurrence and deletion."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _OTHER_NAMES = {
     "INCOMPLETE": "TODO",
     "CANCELED": "CANCELLED",
 }
+_DATAVIEW_RULE = re.compile(r"[\[(] *repeat::")
 
 
 class Outcome(NamedTuple):
@@ -59,9 +61,7 @@ def change_status(
     if not any(field[0] == "recurrence" for field in task.trailing):
         if deletes and has_children:
             return Outcome([changed], "The task was not deleted, because items are nested in it.")
-        if not deletes and FIELDS["recurrence"][0] in task.description:
-            return Outcome([changed], "It does not recur: a rule counts only at the line's end.")
-        return Outcome([] if deletes else [changed])
+        return Outcome([] if deletes else [changed], _about_unread_rule(task.description, settings))
     try:
         following = _next_line(line, _recurring_status(new, settings), today, settings)
     except _NoOccurrence as why:
@@ -71,6 +71,18 @@ def change_status(
     return Outcome(
         [changed, following] if settings.recurrence_on_next_line else [following, changed]
     )
+
+
+def _about_unread_rule(description: str, settings: TaskSettings) -> str | None:
+    as_emoji = FIELDS["recurrence"][0] in description
+    as_field = bool(_DATAVIEW_RULE.search(description))
+    if not (as_emoji or as_field):
+        return None
+    if as_field if settings.dataview else as_emoji:
+        return "It does not recur: a rule counts only at the line's end."
+    name = "Dataview" if settings.dataview else "emoji"
+    example = field_text("recurrence", "every day", settings).strip()
+    return f'It does not recur: this vault\'s Tasks format is {name}, where a rule is "{example}".'
 
 
 def _status_named(asked: str, settings: TaskSettings) -> Status:

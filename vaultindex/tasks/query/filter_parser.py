@@ -10,7 +10,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
-from vaultindex.dates.phrases import UnreadableDate, parse_date_condition
+from vaultindex.dates.phrases import UnreadableDate, about_bare_weekday, parse_date_condition
 from vaultindex.dates.searching import find_date_condition
 from vaultindex.errors import VaultError
 from vaultindex.formats.tasks.settings import OPEN_TYPES, STATUS_TYPES, TaskSettings
@@ -223,6 +223,8 @@ class FilterParser:
         if len(days := _ISO_DAY.findall(self.note_name)) == 1:
             condition = condition.replace(f"{self.note_name}.md", days[0])
             condition = condition.replace(self.note_name, days[0])
+        if reading := about_bare_weekday(condition, self.today):
+            self.doubts.append(reading)
         try:
             return Days.of(*parse_date_condition(condition, self.today))
         except UnreadableDate:
