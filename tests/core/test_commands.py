@@ -184,6 +184,30 @@ def test_no_module_needs_posix_to_be_imported():
     assert result.returncode == 0
 
 
+# Holds the SDK's import just where the first index's imports can lock it out.
+MEETING_IMPORTS = """
+import importlib._bootstrap as importing, threading, time
+load, reached = importing._find_and_load, threading.Event()
+def load_in_turn(name, *others):
+    if name == "importlib.resources" and threading.active_count() > 1:
+        if threading.current_thread() is threading.main_thread():
+            reached.set()
+            time.sleep(3)
+        reached.wait(5)
+    return load(name, *others)
+importing._find_and_load = load_in_turn
+from vaultindex.cli.main import main
+main()
+"""
+
+
+def test_a_server_starts_while_its_watcher_imports_what_the_sdk_does(tmp_path):
+    (tmp_path / "vault").mkdir()
+    command = [sys.executable, "-c", MEETING_IMPORTS, "mcp", str(tmp_path / "vault")]
+    result = subprocess.run(command, input="", capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+
+
 def test_search_tells_a_mistyped_option_from_text(make_vault):
     vault = make_vault({"a.md": "push with --force"})
     assert cli("search", "push", "--modifed-after", "today", vault=vault).returncode == 2

@@ -111,6 +111,10 @@ def _defer_model_building() -> None:
 
 
 def _start(catalog: Catalog) -> "Server[Any]":
+    # The SDK enters this package by a submodule. If the watcher's thread imports it by its own
+    # name at that moment, each waits for the other's lock, and Python raises.
+    import importlib.resources  # noqa: F401
+
     for vault in catalog.vaults:
         vault.watch("mcp", progress_log(vault))
     # The SDK is slow to import, and the first sweep runs meanwhile.
