@@ -159,3 +159,11 @@ def test_any_frontmatter_is_indexed_and_can_be_updated(lines):
 )
 def test_long_runs_finish(unit):
     assert parsed(f"id: 1\ntags: [x{unit * 30_000}y]\nsubject: x{unit * 30_000}").id == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "owner"),
+    [("bob # me", "bob"), ("~ # nobody", ""), ("agent #2", "agent #2"), ('"a # b" # c', "a # b")],
+)
+def test_a_comment_is_no_part_of_an_owner(written, owner):
+    assert parsed(f"owner: {written}").owner == owner

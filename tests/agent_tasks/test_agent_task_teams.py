@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import call, reply
 from vaultindex.errors import VaultError
+from vaultindex.formats.agent_task.comments import with_both_sides_comments
 from vaultindex.memory.briefing import as_markdown
 
 TASKS = "AI Memory/Tasks"
@@ -152,3 +153,96 @@ def test_a_refused_claim_says_what_to_change(vault):
         claimed(vault, tag="Shop")
     with pytest.raises(VaultError, match=r'^No task has the tag "shpo". Did you mean "shop"\?$'):
         claimed(vault, tag="shpo")
+
+
+def add_by_hand(vault, name, text):
+    with (vault.root / TASKS / name).open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+def described(vault, **change):
+    description = call(vault, "task_update", taskId=1, **change)["description"]
+    return re.sub(r"\d{4}-\S+Z", "TIME", description)
+
+
+def test_a_description_that_was_read_earlier_keeps_the_comments_since(vault):
+    create(vault, {"description": "Old"})
+    read = call(vault, "task_update", taskId=1, comment="One")["description"]
+    call(vault, "task_update", taskId=1, comment="One")
+    call(vault, "task_update", taskId=1, comment="Two\n\nlines")
+    add_by_hand(vault, "1-t.md", "\nA reply\n")
+    assert described(vault, description=read.replace("Old", "New") + "\n\n## Plan\n\nGo") == (
+        "New\n\n## Comments\n\n- TIME: One\n- TIME: One\n- TIME: Two\n\n  lines\n\nA reply"
+        "\n\n## Plan\n\nGo"
+    )
+
+
+@pytest.mark.parametrize("comments", ["Legal: wait", "```sh\n# run\nmake\n```\n\n### More\n\nText"])
+def test_comments_without_a_time_outlive_the_description(vault, comments):
+    create(vault, {"description": f"Old\n\n## Comments\n\n{comments}"})
+    assert described(vault, description="New") == f"New\n\n## Comments\n\n{comments}"
+    assert described(vault, description="", comment="One") == (
+        f"## Comments\n\n{comments}\n\n- TIME: One"
+    )
+
+
+def test_a_heading_in_a_code_block_starts_no_comments(vault):
+    create(vault, {"description": "```\n## Comments\n\nAn example\n```"})
+    assert described(vault, description="```\nopen", comment="One").count("## Comments") == 1
+    assert described(vault, description="New") == "New\n\n## Comments\n\n- TIME: One"
+
+
+def test_a_comment_goes_above_a_later_section(vault):
+    create(vault, {})
+    call(vault, "task_update", taskId=1, comment="One")
+    add_by_hand(vault, "1-t.md", "\n## Findings\n\nMine\n")
+    assert described(vault, comment="Two") == (
+        "## Comments\n\n- TIME: One\n- TIME: Two\n\n## Findings\n\nMine"
+    )
+
+
+def test_merged_comments_stay_above_a_later_section():
+    top, below = "---\nid: 1\n---\n\n## Comments\n\nBy hand\n\n", "\n## Findings\n\nMine\n"
+    early, late = "- 2026-03-06T10:00:00Z: a\n", "- 2026-03-06T11:00:00Z: b\n"
+    text = f"{top}<<<<<<< ours\n{late}=======\n{early}>>>>>>> theirs\n{below}"
+    assert with_both_sides_comments(text, ()) == top + early + late + below
+
+
+def test_tags_differ_in_where_their_digits_are_separated(vault):
+    create(vault, {"tags": ["v1.10"]}, {"tags": ["v11.0"]}, {"tags": ["v110"]})
+    assert [ids(vault, tag=tag) for tag in ("#V1_10", "v11.0", "v110")] == [[1], [2], [3]]
+    assert claimed(vault, tag="v11.0") == 2
+
+
+def test_a_tag_that_finds_nothing_is_explained(vault):
+    create(vault, {"tags": ["Shop/api", "shopping"]})
+    assert "not included: Shop/api." in reply(vault, "task_list", tag="shop").remarks[0]
+    assert 'Did you mean "shopping"' in reply(vault, "task_list", tag="shoping").remarks[0]
+    assert not reply(vault, "task_list", tag="shopping", status="completed").remarks
+    with pytest.raises(VaultError, match="not included: Shop/api"):
+        claimed(vault, tag="shop")
+
+
+def test_a_claim_names_the_blockers_that_are_missing(vault):
+    create(vault, {}, {}, {}, {"blockedBy": [1, 2, 3]})
+    call(vault, "task_update", taskId=2, status="completed")
+    folder = vault.root / TASKS
+    (folder / "Later").mkdir()
+    for name in ("1-t.md", "2-t.md"):
+        (folder / name).rename(folder / "Later" / name)
+    (folder / "3-t.md").unlink()
+    assert "not known to be finished: 1, 3." in reply(vault, "task_claim", owner="kim").remarks[0]
+
+
+def test_a_key_that_is_given_twice_is_a_problem(make_vault):
+    task = "---\nid: {}\nsubject: t\nstatus: pending\n{}\n---\n".format
+    lines = ["owner: a\nowner: a", "blockedBy: [1]\nblockedBy: []", "owner: kim\nOwner:"]
+    vault = make_vault({f"{TASKS}/{n}.md": task(n, each) for n, each in enumerate(lines, 1)})
+    assert (ids(vault, ready=True), ids(vault, ready=True, owner="a")) == ([], [1])
+    assert "blockedBy is on lines 5 and 6" in reply(vault, "task_get", taskId=2).remarks[0]
+    with pytest.raises(VaultError, match="blocked by 1"):
+        claimed(vault, taskId=2)
+    call(vault, "task_update", taskId=2, addBlockedBy=[3])
+    mended = reply(vault, "task_get", taskId=2)
+    assert mended.value["blockedBy"] == [1, 3]
+    assert not mended.remarks

@@ -366,3 +366,34 @@ def test_an_update_keeps_the_sections_of_another_agent(make_vault):
     )
     assert "kept" not in call(vault, "update_project_state", project="shop", replace=True)
     assert "##" not in on_disk(vault, STATE)
+
+
+@pytest.mark.parametrize("opener", ["```", "~~~py", "%% todo", "<!-- todo"])
+@pytest.mark.parametrize(
+    "around",
+    [
+        "## Objective\n\n`o`\n\n{}\n\n## Blocked\n\n- old\n",
+        "## Objective\n\n## Mine\n\n{}\n\n## Blocked\n\n- old\n",
+        "## Objective\n```\n```\n\n{}\nopen",
+        "# Project State\n\nText\n\n{}\n",
+    ],
+)
+def test_a_state_that_leaves_a_block_open_is_refused(make_vault, opener, around):
+    vault = make_vault({STATE: around.format(opener)})
+    with pytest.raises(VaultError, match=r"Line 5 .* never closed"):
+        call(vault, "update_project_state", project="shop", blocked=[], notes=["n"])
+    assert on_disk(vault, STATE) == around.format(opener)
+
+
+def test_a_block_left_open_below_the_state_is_no_obstacle(make_vault):
+    vault = make_vault({STATE: "## Objective\n\no\n\n## Mine\n\n```\nopen\n"})
+    call(vault, "update_project_state", project="shop", blocked=["new"])
+    assert on_disk(vault, STATE).endswith("## Blocked\n\n- new\n\n## Mine\n\n```\nopen\n")
+
+
+@pytest.mark.parametrize("title", ["Drop the #", "Use ##", "#", "Adopt F#"])
+def test_a_title_keeps_the_hashes_that_end_it(make_vault, title):
+    vault = make_vault()
+    call(vault, "record_decision", project="shop", title=title, context="c", decision="d")
+    context = call(vault, "get_project_context", project="shop")
+    assert context["standing_decisions"][0]["title"] == title

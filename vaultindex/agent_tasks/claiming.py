@@ -5,7 +5,7 @@ from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.queries import Filter, TaskIndex, read_tasks
 from vaultindex.agent_tasks.updating import Update, update
 from vaultindex.calls.call import remark
-from vaultindex.errors import VaultError, did_you_mean
+from vaultindex.errors import VaultError
 from vaultindex.formats.agent_task.parsing import TaskFile
 from vaultindex.index.rows.agent_tasks import tag_slug
 
@@ -63,8 +63,8 @@ def claim_next(folder: TaskFolder, owner: str, tag: str, take_from: str) -> Task
             failures.append(error)
     if failures:
         raise failures[0]
-    if tag and tag_slug(tag) not in (known := read_tasks(folder, TaskIndex.tags)):
-        raise VaultError(f'No task has the tag "{tag}".{did_you_mean(tag_slug(tag), known)}')
+    if tag and (unknown := read_tasks(folder, lambda index: index.about_unknown(tag))):
+        raise VaultError(unknown)
     running = read_tasks(folder, lambda index: index.latest_in_progress(_OWNERS_NAMED, tag))
     raise _nothing_ready(owner, tag, take_from, running)
 

@@ -9,10 +9,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.calls.call import present, remark, to_json
-from vaultindex.errors import VaultError
+from vaultindex.calls.shortening import some
+from vaultindex.errors import VaultError, did_you_mean
 from vaultindex.formats.agent_task.parsing import FINISHED, TaskFile
 from vaultindex.formats.agent_task.times import in_utc
 from vaultindex.index.rows.agent_tasks import tag_slug
+from vaultindex.query.clauses import at_or_under
 
 Result = TypeVar("Result")
 Order = Literal["id", "priority", "briefing"]
@@ -61,6 +63,8 @@ class Filter(NamedTuple):
     """Those that `owner` can claim as its own, or without one, that anybody can."""
     parent: int | None = None
     order: Order = "id"
+    other_tags: Collection[str] = ()
+    """Slugs that count as `tag`."""
 
 
 def read_tasks(folder: TaskFolder, work: Callable[["TaskIndex"], Result]) -> Result:
@@ -136,6 +140,25 @@ class TaskIndex:
         rows = self.db.execute(_OPEN_BLOCKERS.format("?"), (task.file_id,))
         return sorted(row[0] for row in rows)
 
+    def missing_blockers(self, task: Stored) -> set[int]:
+        """Those that are not in the folder, unless a subfolder has them as finished."""
+        if not task.file.blocked_by:
+            return set()
+        within, parameters = at_or_under("other.folder", self.folder.name)
+        rows = self.db.execute(
+            f"""SELECT target FROM agent_task_edges AS edge
+                WHERE file_id = ? AND to_parent = 0 AND NOT EXISTS (
+                    SELECT 1 FROM agent_task_links
+                    WHERE file_id = edge.file_id AND to_parent = 0 AND written = edge.written
+                ) AND NOT EXISTS (
+                    SELECT 1 FROM agent_task_files AS other
+                    WHERE {within} AND other.id = edge.target
+                      AND other.finished AND (other.uid = edge.target_uid) IS NOT 0
+                )""",
+            (task.file_id, *parameters),
+        )
+        return {target for (target,) in rows}
+
     def parent(self, task: Stored) -> int | None:
         row = self.db.execute(_PARENT.format("?"), (task.file_id,)).fetchone()
         return row[0] if row else None
@@ -160,9 +183,23 @@ class TaskIndex:
             children.setdefault(parent, []).append(child)
         return children
 
-    def tags(self) -> list[str]:
-        """As slugs."""
-        return self._column("SELECT DISTINCT slug FROM agent_task_tags WHERE folder = ?")
+    def about_unknown(self, tag: str) -> str | None:
+        """What to tell a caller, if no task has this tag."""
+        slug = tag_slug(tag)
+        if self._column(
+            "SELECT 1 FROM agent_task_tags WHERE folder = ? AND slug = ? LIMIT 1", slug
+        ):
+            return None
+        longer = self._column(
+            """SELECT DISTINCT value FROM agent_task_tags AS tag
+               CROSS JOIN agent_task_files USING (file_id) CROSS JOIN json_each(tags)
+               WHERE tag.folder = ?1 AND slug > ?2 AND slug < ?2 || char(0x10FFFF)""",
+            slug,
+        )
+        if nested := [each for each in longer if slug in map(tag_slug, _tags_above(each))]:
+            return f'No task has the tag "{tag}". Nested tags are not included: {some(nested)}.'
+        known = self._column("SELECT DISTINCT slug FROM agent_task_tags WHERE folder = ?")
+        return f'No task has the tag "{tag}".{did_you_mean(slug, known)}'
 
     def first_downstream(
         self, starts: Collection[int], among: Collection[int], not_through: int
@@ -242,6 +279,13 @@ class TaskIndex:
             if wanted.tag:
                 source += " CROSS JOIN agent_task_tags AS tag USING (file_id)"
                 conditions.append("slug = :tag")
+        elif wanted.other_tags:
+            parameters["tags"] = to_json([parameters["tag"], *wanted.other_tags])
+            lead = "task"
+            tagged = """SELECT DISTINCT file_id FROM agent_task_tags
+                WHERE folder = :folder AND slug IN (SELECT value FROM json_each(:tags))"""
+            source = f"({tagged}) CROSS JOIN {task} USING (file_id)"
+            conditions = ["+task.folder = :folder"]
         elif wanted.tag:
             lead = "tag"
             source = f"agent_task_tags AS tag CROSS JOIN {task} USING (file_id)"
@@ -266,6 +310,10 @@ class TaskIndex:
 
     def _column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.db.execute(sql, (self.folder.name, *parameters))]
+
+
+def _tags_above(tag: str) -> list[str]:
+    return [tag[:at] for at, character in enumerate(tag) if character == "/"]
 
 
 def _summary(row: tuple[Any, ...]) -> dict[str, object]:

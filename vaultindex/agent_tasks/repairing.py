@@ -11,7 +11,8 @@ from vaultindex.agent_tasks.updating import rename
 from vaultindex.calls.call import remark
 from vaultindex.calls.shortening import some
 from vaultindex.files.git import SAFE_LOG, Git, NoAnswer, is_in_repository
-from vaultindex.formats.agent_task.editing import with_both_sides_comments, with_fields, with_uids
+from vaultindex.formats.agent_task.comments import with_both_sides_comments
+from vaultindex.formats.agent_task.editing import with_fields, with_uids
 from vaultindex.formats.agent_task.parsing import parse_task_file
 from vaultindex.formats.conflicts import conflict_lines, settle_conflicts
 from vaultindex.vault import Vault

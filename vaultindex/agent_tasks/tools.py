@@ -109,7 +109,10 @@ def task_list(
     def page(index: TaskIndex) -> list[dict[str, object]]:
         with closing(index.summaries(wanted, window.rows_needed(), offset)) as summaries:
             total = None if tag else partial(index.count, wanted)
-            return window.page(summaries, total)
+            tasks = window.page(summaries, total)
+        if tag and not tasks and (unknown := index.about_unknown(tag)):
+            remark(unknown)
+        return tasks
 
     return read_tasks(folder, page) if folder.exists() else []
 

@@ -21,8 +21,8 @@ from vaultindex.agent_tasks.queries import Stored, TaskIndex, read_tasks
 from vaultindex.calls.call import remark, to_json
 from vaultindex.calls.shortening import some
 from vaultindex.errors import VaultError
+from vaultindex.formats.agent_task.comments import has_comments, with_comments_of
 from vaultindex.formats.agent_task.editing import (
-    comments_in,
     with_comment,
     with_description,
     with_fields,
@@ -87,6 +87,8 @@ def _plan(task_id: int, change: Update, index: TaskIndex) -> _Plan:
         children = index.ids_linking_to(task, to_parent=True, only_open=True)
         _check_new_status(task_id, change, blocked_by, children)
         _remark_on_dependents(index, task, status)
+    if change.fields.get("status") == "in_progress":
+        _remark_on_missing_blockers(index, task, links)
     parent = index.parent(task) if change.parent is None else change.parent or None
     result = Task(task_id, task.file, blocked_by, [] if status in FINISHED else blocks, parent)
     return _Plan(task, result, links, dependents, index.with_ids(links.remove))
@@ -131,6 +133,14 @@ def _check_new_status(
         remark(f"Task {task_id} still has open children: {some(children)}.")
 
 
+def _remark_on_missing_blockers(index: TaskIndex, task: Stored, links: Links) -> None:
+    if missing := sorted(index.missing_blockers(task) - set(links.remove)):
+        remark(
+            f"These blockers of task {task.id} are missing from the task folder, "
+            f"and not known to be finished: {some(missing)}. Check before you go on."
+        )
+
+
 def _remark_on_dependents(index: TaskIndex, task: Stored, status: str | None) -> None:
     """Where the caller may not expect what happens to them."""
     is_reopened = task.is_finished and status not in FINISHED
@@ -159,7 +169,7 @@ def _stage(folder: TaskFolder, change: Update, plan: _Plan) -> Task:
         with suppress(VaultError):  # `blocks` only mirrors other files.
             text = with_ids(text, "blocks", change.add_blocks)
         if description is not None:
-            text = with_description(text, description)
+            text = with_description(text, with_comments_of(current.description, description))
         return with_comment(text, change.comment, now) if change.comment else text
 
     written = folder.vault.edit(task.path, edit, keep_old=is_archived, verbatim=True)
@@ -175,13 +185,14 @@ def _stage(folder: TaskFolder, change: Update, plan: _Plan) -> Task:
 
 
 def _new_description(change: Update, old: TaskFile) -> str | None:
-    """None if it stays. The comments so far outlive it."""
+    """None if it stays."""
     if change.description is None:
         return None
     description = trim_description(redact(change.description, known=old.description))
-    if not comments_in(description):
-        description = trim_description(f"{description}\n\n{comments_in(old.description)}")
-    return None if description == old.description else description
+    whole = with_comments_of(old.description, description)
+    if whole != description and has_comments(description):
+        remark("Comments that the description lacked were kept. To remove one, edit the file.")
+    return None if whole == old.description else description
 
 
 def rename(folder: TaskFolder, path: str, to: str) -> None:

@@ -1,6 +1,7 @@
 """Names as slugs: for a project's folder, a decision's file, and the tags that name a project."""
 
 import re
+from functools import lru_cache
 from unicodedata import category
 
 from vaultindex.files.names import safe_name
@@ -9,8 +10,15 @@ from vaultindex.text.folding import fold_accents, fold_case
 # As in "C++17", "Disney+" and "F#", but not "React+Redux" or "issue#42".
 _PLUS = re.compile(r"(?<=\w)(?:\+\+|\+(?![\w+]))")
 _SHARP = re.compile(r"(?<=\b[^\W\d_])[#♯]")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[^\w\s]++(?=\d)")
 
 
+def exact_slug(name: str) -> str:
+    """As `project_slug`, but v1.10 and v11.0 stay apart."""
+    return project_slug(_BETWEEN_DIGITS.sub(" ", name))
+
+
+@lru_cache(maxsize=1024)
 def project_slug(name: str) -> str:
     """As `slugify`, but C, C++ and C# stay apart."""
     spelt_out = _PLUS.sub(lambda signs: " plus " * len(signs[0]), name)

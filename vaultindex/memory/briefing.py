@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from vaultindex.formats.markdown.frontmatter import split_frontmatter
+from vaultindex.memory.layout import title_line
 
 _FENCE_OR_HEADING = re.compile(r"(?ms)^(```|~~~).*?^\1|^(?P<hashes>#{1,6})(?= )")
 
@@ -49,8 +50,8 @@ def _task_line(task: dict[str, Any]) -> str:
 
 def _note(note: dict[str, Any]) -> str:
     status = f" ({note['status']})" if "status" in note else ""
-    body = _body(note["content"]).removeprefix(f"# {note['title']}\n").strip()
-    return f"### {note['title']}{status}\n\n{_lowered(body, 2)}\n"
+    body = _body(note["content"]).removeprefix(title_line(note["title"]) + "\n").strip()
+    return f"##{title_line(note['title'] + status)}\n\n{_lowered(body, 2)}\n"
 
 
 def _body(text: str) -> str:

@@ -178,9 +178,10 @@ def _agent_tasks(vault: Vault, project: Project, limit: int) -> _Listing:
     """In progress, then ready, then waiting; each by priority."""
 
     def tagged(index: TaskIndex) -> _Listing:
-        filters = [Filter(UNFINISHED, tag=tag, order="briefing") for tag in project.tags]
-        tasks: list[Item] = [task for wanted in filters for task in index.summaries(wanted, limit)]
-        total = sum(map(index.count, filters)) if len(tasks) >= limit else len(tasks)
+        tag, *others = project.tags
+        wanted = Filter(UNFINISHED, tag=tag, order="briefing", other_tags=others)
+        tasks: list[Item] = list(index.summaries(wanted, limit))
+        total = index.count(wanted) if len(tasks) >= limit else len(tasks)
         children = index.open_children([task["id"] for task in tasks])
         return _Listing(
             [task | present(openChildren=children.get(task["id"])) for task in tasks], total

@@ -12,6 +12,11 @@ Content = str | Sequence[str] | None
 _OWN_BULLET = re.compile(r"[-*] ++(.+)")
 
 
+def title_line(title: str) -> str:
+    """Markdown drops the hashes that end a heading, so a title's own get another after them."""
+    return f"# {title} #" if re.search(r"(?<!\S)#++$", title) else f"# {title}"
+
+
 def render_sections(sections: Mapping[str, Content], level: int) -> str:
     """Headings with their text; empty sections are left out."""
     bodies = {title: render_body(content, level) for title, content in sections.items()}

@@ -1,6 +1,8 @@
 """Where a project's memory lives."""
 
+import os
 import re
+from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -8,7 +10,7 @@ from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.calls.call import remark
 from vaultindex.calls.shortening import some
 from vaultindex.errors import VaultError
-from vaultindex.files.slugs import project_slug, slugify
+from vaultindex.files.slugs import exact_slug, project_slug, slugify
 from vaultindex.query.clauses import at_or_under
 from vaultindex.redaction.secrets import redact
 from vaultindex.text.folding import fold_case
@@ -18,7 +20,8 @@ PROJECTS = "Projects"
 STATE = "Project State.md"
 SESSIONS = "Sessions"
 DECISIONS = "Decisions"
-# Holds the slug of the project that a folder serves: "c" may be the folder of C, C++ or C#.
+# Holds the slug of the project that a folder serves: "c" may be the folder of C, C++ or C#,
+# and "v110" that of v1.10 or v11.0.
 _OWNER_FILE = ".project"
 
 _LIKE_A_PATH_OUT = re.compile(r"^(?:[/\\]|[a-zA-Z]:[/\\]|~[/\\])|(?:^|[/\\])\.\.(?:[/\\]|$)")
@@ -35,7 +38,7 @@ class Project(NamedTuple):
     slug: str
     folder: str
     full_slug: str
-    """Differs from `slug` for C++ in the folder "c"."""
+    """Differs from `slug` for C++ in the folder "c", and for v1.10 in "v110"."""
     owner_to_record: str | None = None
     """What the next write records in the folder's owner file."""
 
@@ -44,15 +47,19 @@ class Project(NamedTuple):
         name = redact(name).strip()
         if _LIKE_A_PATH_OUT.search(name):
             raise VaultError(f'"{name[:200]}" is a path. Give the project\'s name, such as "shop".')
-        if not (short_slug := slugify(name)):
+        slug, exact = project_slug(name), exact_slug(name)
+        if name != slug and _is_a_folders_name(vault, name):
+            return _in_folder(vault, name)
+        if not slug:
             raise VaultError(f'The project name "{name[:200]}" needs a letter or a digit.')
-        slug = project_slug(name)
-        folder = vault.locate_in_memory(f"{PROJECTS}/{slug}")
-        if vault.exists(folder):
-            return cls(slug, folder, slug)
+        if found := _at_slug(vault, slug, exact) or _named_by_hand(vault, exact):
+            return found
+        short_slug = slugify(name)
         if short_slug != slug and (earlier := _earlier_folder(vault, slug, short_slug)):
             return earlier
-        return cls(slug, folder, slug, owner_to_record=slug)
+        if vault.exists(_folder(vault, slug)):  # It is another project's.
+            slug = exact
+        return cls(slug, _folder(vault, slug), exact, owner_to_record=exact)
 
     @property
     def tags(self) -> list[str]:
@@ -65,6 +72,46 @@ class Project(NamedTuple):
             vault.write_hidden(f"{self.folder}/{_OWNER_FILE}", f"{self.owner_to_record}\n")
 
 
+def _folder(vault: Vault, name: str) -> str:
+    return vault.locate_in_memory(f"{PROJECTS}/{name}")
+
+
+def _at_slug(vault: Vault, slug: str, exact: str) -> Project | None:
+    """The project in the folder "v110", unless that is v1.10's and this is v11.0."""
+    folder = _folder(vault, slug)
+    if not vault.exists(folder):
+        return None
+    owner = _owner(vault, folder) if re.search(r"\d\d", slug) else slug
+    if owner == slug or owner.replace("-", "") != slug.replace("-", ""):
+        return Project(slug, folder, exact, owner_to_record=None if exact == slug else exact)
+    return Project(slug, folder, owner) if exact in (slug, owner) else None
+
+
+def _owner(vault: Vault, folder: str) -> str:
+    return (vault.read_hidden(f"{folder}/{_OWNER_FILE}") or "").strip()
+
+
+def _is_a_folders_name(vault: Vault, name: str) -> bool:
+    parent = vault.locate_in_memory(PROJECTS)
+    # The listing is slow, and only confirms what the disk may have matched loosely.
+    return os.path.isdir(vault.root / parent / name) and name in known_projects(vault)
+
+
+def _named_by_hand(vault: Vault, exact: str) -> Project | None:
+    """The folder "My Shop" for my-shop."""
+    names = known_projects(vault, lambda name: exact in (exact_slug(name), project_slug(name)))
+    if len(names) > 1:
+        raise VaultError(f'"{exact}" fits several projects. Give one of: {some(names)}.')
+    return _in_folder(vault, names[0]) if names else None
+
+
+def _in_folder(vault: Vault, name: str) -> Project:
+    folder, slug = _folder(vault, name), project_slug(name) or name
+    if (usual := _folder(vault, slug)) != folder and _is_listed(vault, usual):
+        remark(f'"{name}" and "{slug}" are two folders. If they are one project, merge them.')
+    return Project(slug, folder, exact_slug(name) or name)
+
+
 def _earlier_folder(vault: Vault, slug: str, short_slug: str) -> Project | None:
     """The folder "c" for C++, if it dates from when slugs had no symbols and is not another's."""
     path = f"{PROJECTS}/{short_slug}"
@@ -73,7 +120,7 @@ def _earlier_folder(vault: Vault, slug: str, short_slug: str) -> Project | None:
     folder = vault.locate_in_memory(path)
     if not vault.files().is_folder(folder):
         return None
-    if owner := (vault.read_hidden(f"{folder}/{_OWNER_FILE}") or "").strip():
+    if owner := _owner(vault, folder):
         return Project(short_slug, folder, slug) if owner == slug else None
     if _is_about_a_namesake(vault, folder, slug, short_slug):
         return None
@@ -95,14 +142,15 @@ def _is_about_a_namesake(vault: Vault, folder: str, slug: str, short_slug: str) 
     return bool(mentioned) and not any(word in slug for word in mentioned)
 
 
-def known_projects(vault: Vault) -> list[str]:
+def known_projects(vault: Vault, wanted: Callable[[str], bool] | None = None) -> list[str]:
     """The names of the projects' folders."""
-    files, parent = vault.files(), vault.locate_in_memory(PROJECTS)
-    hides = vault.settings().hides
-    paths = {name: f"{parent}/{name}" for name in files.names_in(parent)}
-    return sorted(
-        name for name, path in paths.items() if files.is_folder(path) and not hides(path, True)
-    )
+    parent = vault.locate_in_memory(PROJECTS)
+    names = filter(wanted, vault.files().names_in(parent))
+    return sorted(name for name in names if _is_listed(vault, f"{parent}/{name}"))
+
+
+def _is_listed(vault: Vault, folder: str) -> bool:
+    return vault.files().is_folder(folder) and not vault.settings().hides(folder, True)
 
 
 def remark_if_unknown(vault: Vault, project: Project, only_if_similar: bool = False) -> None:

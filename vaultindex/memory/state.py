@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vaultindex.calls.call import remark
+from vaultindex.errors import VaultError
+from vaultindex.formats.markdown.containment import unclosed_line
 from vaultindex.formats.markdown.sections import (
     Section,
     above_closing_rule,
@@ -41,6 +43,21 @@ class _Part(NamedTuple):
 def standard_titles(text: str, titles: Collection[str], project: str) -> set[str]:
     """Those that the note has a section for."""
     return _state_part(_parts(text, split_lines(text), titles), project).titles()
+
+
+def refuse_unclosed_block(text: str, path: str, project: str) -> None:
+    """If it hides a section, or would hide a new one. Only its author knows where it should end."""
+    if (line := unclosed_line(text)) is None:
+        return
+    lines = split_lines(text)
+    part = _state_part(_parts(text, lines, TITLES), project)
+    stop = part.standard[-1][1].stop if part.standard else part.stop
+    hidden = {_key(each.lstrip("# ").rstrip()) for each in lines[line:] if each.startswith("## ")}
+    if line <= stop or not hidden.isdisjoint(map(_key, TITLES)):
+        raise VaultError(
+            f"Line {line} of {path} opens a code block or comment that is never closed, "
+            "which hides the sections below it. Close it with edit_note, then try again."
+        )
 
 
 def with_sections(

@@ -23,7 +23,7 @@ from vaultindex.formats.markdown.yaml_writing import yaml_value
 from vaultindex.memory.context import project_context
 from vaultindex.memory.decisions import Decisions, as_superseded
 from vaultindex.memory.git_snapshot import git_snapshot
-from vaultindex.memory.layout import Content, render_sections
+from vaultindex.memory.layout import Content, render_sections, title_line
 from vaultindex.memory.projects import (
     DECISIONS,
     SESSIONS,
@@ -34,7 +34,7 @@ from vaultindex.memory.projects import (
     remark_if_unknown,
 )
 from vaultindex.memory.searching import search
-from vaultindex.memory.state import TITLES, standard_titles, with_sections
+from vaultindex.memory.state import TITLES, refuse_unclosed_block, standard_titles, with_sections
 from vaultindex.notes.daily import periodic_note
 from vaultindex.notes.period_settings import Period
 from vaultindex.redaction.secrets import redact, redact_value
@@ -133,7 +133,7 @@ def record_decision(
     if replaced:
         properties["supersedes"] = yaml_value(replaced.link)
     body = render_sections(_redacted(sections), level=2)
-    text = set_lines(f"\n{contained(f'# {title}', level=0)}\n\n{body}\n", properties)
+    text = set_lines(f"\n{contained(title_line(title), level=0)}\n\n{body}\n", properties)
 
     name = safe_name(f"{today}-{slugify(title) or 'decision'}", _DECISION_SLUG_BYTES).rstrip("-")
     written = _create_numbered(vault, f"{named.folder}/{DECISIONS}/{name}", text)
@@ -167,15 +167,16 @@ def update_project_state(
     sections = _redacted(dict(zip(TITLES, contents, strict=True)))
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     properties = {"type": "project-state", "project": yaml_value(named.slug), "updated": now}
-    blank = "\n# Project State\n"
+    path, blank = f"{named.folder}/{STATE}", "\n# Project State\n"
 
     omitted = [] if replace else [title for title, content in sections.items() if content is None]
 
     def change(text: str) -> str:
+        refuse_unclosed_block(text, path, named.slug)
         text = set_lines(text if text.strip() else blank, properties)
         return with_sections(text, sections, named.slug, keep=omitted)
 
-    written = vault.edit(f"{named.folder}/{STATE}", change, initial=blank, keep_old=True)
+    written = vault.edit(path, change, initial=blank, keep_old=True)
     named.record_owner(vault)
     in_note = standard_titles(written.text, sections, named.slug)
     kept = [title for title in omitted if title in in_note]

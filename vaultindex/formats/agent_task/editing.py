@@ -1,9 +1,9 @@
 """Change an agent task's file a line at a time, so that Obsidian and telos-mcp both read it."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 
 from vaultindex.errors import VaultError
+from vaultindex.formats.agent_task.comments import new_comment
 from vaultindex.formats.agent_task.parsing import (
     KeyLines,
     comments_of,
@@ -12,22 +12,11 @@ from vaultindex.formats.agent_task.parsing import (
     key_identity,
     parse_task_file,
 )
-from vaultindex.formats.conflicts import conflict_lines, later_side, merged_logs, sides
+from vaultindex.formats.conflicts import conflict_lines
 from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.formats.markdown.frontmatter_edit import Entry, replace_entries
 from vaultindex.formats.markdown.yaml_writing import yaml_value
-from vaultindex.text.lines import (
-    content_lines,
-    filled_range,
-    line_end_of,
-    splice,
-    split_lines,
-    with_lf,
-)
-
-_COMMENTS_HEADING = "## Comments"
-_COMMENT_START = r"- \d{4}-\d\d-\d\dT[\d:]+Z: "
-_FIRST_COMMENT = re.compile(rf"\s*{_COMMENT_START}")
+from vaultindex.text.lines import line_end_of, splice, split_lines, with_lf
 
 
 def with_fields(text: str, fields: Mapping[str, object]) -> str:
@@ -63,7 +52,7 @@ def with_ids(text: str, key: str, add: Iterable[int] = (), remove: Collection[in
     for entry in entries_of(lines[:fence])[0]:
         if key_identity(entry.key) == key_identity(key):
             try:
-                old = ids_in(entry)
+                old += ids_in(entry)
             except VaultError as error:
                 raise VaultError(f"Mend {key} in the task's file first: {error}") from None
     new = [number for number in dict.fromkeys([*old, *add]) if number not in remove]
@@ -95,35 +84,11 @@ def with_renumbered(text: str, new_ids: Mapping[int, int]) -> str:
 
 
 def with_comment(text: str, comment: str, time: str) -> str:
-    """Add an item to the list that ends the description, and leave the lines above it alone."""
-    description = parse_task_file(text).description
-    first, *rest = content_lines(comment)
-    new = [f"- {time}: {first}", *(f"  {line}".rstrip() for line in rest)]
-    if not comments_in(description):
-        new = ["", _COMMENTS_HEADING, "", *new]
+    """Add an item below the comments, and leave every other line alone."""
     lines, fence = _lines_and_fence(text)
-    end = max(filled_range(lines, 0, len(lines))[1], fence + 1)
-    return splice(text, end, end, new)
-
-
-def comments_in(description: str) -> str:
-    """The section of comments that ends a description, or nothing."""
-    _, heading, items = f"\n{description}".rpartition(f"\n{_COMMENTS_HEADING}\n")
-    return heading.lstrip() + items if heading and _FIRST_COMMENT.match(items) else ""
-
-
-def with_both_sides_comments(text: str, keys: Collection[str]) -> str | None:
-    """Settle a merge conflict, unless the sides differ in more than comments and these keys."""
-    tops, logs = [], []
-    for side in map(with_lf, sides(text)):
-        comments = comments_in(side)
-        tops.append(side.removesuffix(comments).rstrip())
-        logs.append([item.rstrip() for item in re.split(f"\n(?={_COMMENT_START})", comments)[1:]])
-    top = later_side(tops[0], tops[1], keys)
-    if top is None or not any(logs):
-        return None
-    lines = [top, "", _COMMENTS_HEADING, "", *merged_logs(*logs), ""]
-    return "\n".join(lines).replace("\n", line_end_of(text))
+    above, new = new_comment(with_lf("".join(lines[fence + 1 :])), comment, time)
+    at = fence + 1 + above
+    return splice(text, at, at, new)
 
 
 def with_description(text: str, description: str) -> str:

@@ -42,6 +42,8 @@ _QUOTED_ITEM_OR_COMMENT = re.compile(
 _ANY_COMMENT = re.compile(r"\s#")
 _ONE_WORD_KEYS = ("status", "created", "updated", "priority", "uid")
 _KEYS_WITHOUT_FREE_TEXT = (*_ONE_WORD_KEYS, "id", "blockedby", "blocks", "tags", "parent", "uids")
+# These decide who may take a task, and when.
+_DECIDING_KEYS = ("status", "owner", "blockedby", "parent", "tags", "priority")
 
 
 @dataclass
@@ -110,6 +112,8 @@ def parse_task_file(text: str) -> TaskFile:
     if conflict := next(conflict_lines("".join(lines[: frontmatter.lines])), None):
         task.problems.append(f"line {conflict} starts a git merge conflict.")
         strays = []
+    else:
+        task.problems += _contradictions(entries)
     task.problems += [f'line {number} is not "key: value".' for number in strays[:1]]
     for entry in entries:
         try:
@@ -117,6 +121,18 @@ def parse_task_file(text: str) -> TaskFile:
         except VaultError as error:
             task.problems.append(f"{entry.key} on line {entry.start + 1} cannot be read: {error}")
     return task
+
+
+def _contradictions(entries: list[KeyLines]) -> list[str]:
+    firsts: dict[str, KeyLines] = {}
+    problems = []
+    for entry in entries:
+        if (key := key_identity(entry.key)) in _DECIDING_KEYS:
+            first = firsts.setdefault(key, entry)
+            if (first.value, first.more) != (entry.value, entry.more):
+                lines = f"{first.start + 1} and {entry.start + 1}"
+                problems.append(f"{entry.key} is on lines {lines}. Keep one of them.")
+    return problems
 
 
 def trim_description(text: str) -> str:
@@ -172,11 +188,12 @@ def _read_entry(task: TaskFile, entry: KeyLines) -> None:
         case "updated":
             task.updated = _word(entry)
         case "owner":
-            task.owner = "" if _is_null(entry.value) else _text(entry)
+            value = _without_comment(entry.value)
+            task.owner = "" if _is_null(value) else _text(entry._replace(value=value))
         case "activeform":
             task.active_form = "" if _is_null(entry.value) else _text(entry)
         case "blockedby":
-            task.blocked_by = ids_in(entry)
+            task.blocked_by = list(dict.fromkeys(task.blocked_by + ids_in(entry)))
         case "blocks":
             task.blocks = ids_in(entry)
         case "priority" | "parent" | "uid" | "uids":

@@ -70,6 +70,15 @@ def closers_of(text: str, below: str = "") -> list[str]:
     return [*closers, "", "%%"] if is_in_comment else closers
 
 
+def unclosed_line(text: str) -> int | None:
+    """The line that starts the code block, HTML block or comment which `text` leaves open."""
+    if not closers_of(text):
+        return None
+    lines = with_lf(text).split("\n")
+    openers = [index for index, line in enumerate(lines) if _BLOCK_OPENER.search(line)]
+    return next(at + 1 for at in reversed(openers) if not closers_of("\n".join(lines[:at])))
+
+
 def parse_to_end(text: str, below: str = "") -> tuple[Note, bool]:
     """The note's headings, and whether it leaves something open that would hide one more."""
     text = with_lf(text).removesuffix("\n") + "\n"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vaultindex.calls.call import to_json
-from vaultindex.files.slugs import project_slug
+from vaultindex.files.slugs import exact_slug
 from vaultindex.formats.agent_task.parsing import (
     DEFAULT_PRIORITY,
     FINISHED,
@@ -51,7 +51,7 @@ def agent_task_rows(path: str, note: Note) -> Rows:
 
 def tag_slug(tag: str) -> str:
     """A tag matches in every spelling that would name one project."""
-    return project_slug(tag) or fold_case(tag.strip().removeprefix("#"))
+    return exact_slug(tag) or fold_case(tag.strip().removeprefix("#"))
 
 
 def _task_rows(path: str, folder: str, task_id: int, task: TaskFile) -> Rows:
