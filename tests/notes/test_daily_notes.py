@@ -98,6 +98,8 @@ def test_periodic_notes_wins_if_it_makes_daily_notes(make_vault, settings, enabl
         (["2020-01-01", "Daily/2026-03-02", "Daily/2026-03-03"], "Daily/"),
         (["2026-03-18", "Daily/2026-03-02", "Daily/2026-03-03"], ""),
         (["Life/01 Journal/2026-03-02"], "Life/01 Journal/"),
+        (["Meetings/2026-03-18", "Journal/2026-03-02"], "Journal/"),
+        (["2026-03-18", "Daily/2026-03-18", "Daily/2026-03-03"], "Daily/"),
     ],
 )
 def test_without_settings_the_vaults_habit_decides(make_vault, notes, folder):

@@ -29,8 +29,9 @@ _NAME_GLOBS: dict[Period, str] = {
     "quarter": "2[0-9][0-9][0-9]-q[1-4]",
     "year": "2[0-9][0-9][0-9]",
 }
+_FOLDERS_WITH_NOTE = "SELECT folder FROM files WHERE name_key = ? AND +is_note"
 _DATED_NOTES_BY_FOLDER = """
-    SELECT folder, count(*), max(name_key = ?) FROM files
+    SELECT folder, count(*) FROM files
     WHERE name_key >= '2' AND name_key < '3' AND name_key GLOB ? AND is_note GROUP BY +folder"""
 
 
@@ -138,12 +139,20 @@ def _usual_folder(vault: Vault, period: Period, name: str) -> str:
     Meetings and logs are named so too, so only the top and folders such as "Journal" count.
     """
     words = rf"(?:{adjective(period)}|periodic)(?:\W?notes?)?|{period}s|dailies|journals?|diary"
+
+    def is_for_periods(folder: str) -> bool:
+        named = re.fullmatch(rf"(?i)[\W\d_]*(?:{words})\W*", posixpath.basename(folder))
+        return folder == "" or named is not None
+
+    holders = [
+        one for (one,) in vault.rows(_FOLDERS_WITH_NOTE, [name.lower()]) if is_for_periods(one)
+    ]
+    if len(holders) == 1:  # The usual case, which saves counting every dated note.
+        return str(holders[0])
     candidates = [
-        (has_the_note, count, folder == "", folder)
-        for folder, count, has_the_note in vault.rows(
-            _DATED_NOTES_BY_FOLDER, [name.lower(), _NAME_GLOBS[period]]
-        )
-        if folder == "" or re.fullmatch(rf"(?i)[\W\d_]*(?:{words})\W*", posixpath.basename(folder))
+        (folder in holders, count, folder == "", folder)
+        for folder, count in vault.rows(_DATED_NOTES_BY_FOLDER, [_NAME_GLOBS[period]])
+        if is_for_periods(folder)
     ]
     if candidates:
         return str(max(candidates)[-1])
