@@ -107,3 +107,51 @@ def test_null_alone_is_told_how_to_clear_a_date(make_vault):
     vault = make_vault({"a.md": line})
     with pytest.raises(VaultError, match=r'To remove a date.*"none"'):
         call(vault, "edit_inline_task", id="a.md:1", expected=line, due=None)
+
+
+@pytest.mark.parametrize(
+    ("old", "change", "new"),
+    [
+        ("Fix #work", {"description": "Fix, see PR #12"}, "Fix, see PR #12 #work"),
+        ("Fix #12 #work", {"description": "Fix #13"}, "Fix #13 #work"),
+        ("Fix #2027 #work", {"description": "Mend #home"}, "Mend #home #2027"),
+        ("Fix #12 now #work", {"tags": ["home"]}, "Fix #12 now #home"),
+    ],
+)
+def test_a_number_does_not_stand_in_for_a_tag(make_vault, old, change, new):
+    vault = make_vault({"a.md": f"- [ ] {old}\n"})
+    edit(vault, 1, f"- [ ] {old}", **change)
+    assert text_of(vault, "a.md") == f"- [ ] {new}\n"
+
+
+@pytest.mark.parametrize(("use", "label"), [("[spec][Ref]", "[ref]"), ("it[^1]", "[^1]")])
+def test_a_moved_task_never_refers_to_another_definition(make_vault, use, label):
+    line = f"- [ ] Read {use}"
+    source = f"{line}\n\n{label}: one\n"
+    notes = {"same.md": f"{label}:  one\n", "other.md": f"{label}: two\n", "none.md": ""}
+    vault = make_vault({"a.md": source, "b.md": source, **notes})
+    with pytest.raises(VaultError, match="would refer to the wrong text"):
+        edit(vault, 1, line, move_to="other")
+    assert "definition" not in said(edit(vault, 1, line, move_to="same"))
+    assert f'{label} stays in "b.md"' in said(edit(vault, 1, line, "b.md", move_to="none"))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected", "ids"),
+    [
+        ({"status": "done"}, "Text\n\n---\n# B\n", []),
+        ({"move_to": "b"}, "Text\n\n---\n# B\n", ["b.md:1"]),
+        ({"heading": "B"}, "Text\n\n---\n# B\n- [ ] a 🏁 delete\n", ["a.md:5"]),
+    ],
+)
+def test_a_task_that_goes_leaves_no_heading_of_text_and_a_rule(make_vault, change, expected, ids):
+    vault = make_vault({"a.md": "Text\n- [ ] a 🏁 delete\n---\n# B\n"})
+    answer = edit(vault, 2, "- [ ] a 🏁 delete", **change)
+    assert text_of(vault, "a.md") == expected
+    assert [task["id"] for task in answer.value] == ids
+
+
+def test_deleting_a_task_on_completion_names_the_links_to_its_block(make_vault):
+    line = "- [ ] a 🏁 delete ^blk"
+    vault = make_vault({"a.md": line, "b.md": "![[a#^blk]]"})
+    assert "now gone: [[a#^blk]] in b.md:1" in said(edit(vault, 1, line, status="done"))

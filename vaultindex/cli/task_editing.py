@@ -52,7 +52,7 @@ def add(text: tuple[str, ...], vault: Path | None, as_json: bool, **options: Any
 @vault_option
 @json_option
 def done(task: str, vault: Path | None, as_json: bool) -> None:
-    """Complete the task on that line, as `vaultindex tasks` shows it.
+    """Complete the task that is on that line now.
 
     \b
     Examples:

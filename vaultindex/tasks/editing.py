@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vaultindex.calls.call import remark
 from vaultindex.errors import VaultError
+from vaultindex.formats.markdown.containment import with_rules_apart
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Checkbox, Note
 from vaultindex.formats.tasks.fields import edit_fields, read_task
@@ -87,11 +88,16 @@ class _Edit:
         results = []
 
         def change(old: str) -> str:
-            results.append(self._edited(old))
-            return results[0].text
+            results.append((old, self._edited(old)))
+            return results[0][1].text
 
         self.vault.edit(self.path, change, verbatim=True)
-        return self.path, results[0]
+        ((old, edited),) = results
+        if old.count("^") > edited.text.count("^"):
+            from vaultindex.notes.links import remark_on_lost_anchors
+
+            remark_on_lost_anchors(self.vault, self.path, old, edited.text)
+        return self.path, edited
 
     def _edited(self, old: str) -> _Edited:
         note = parse_note(old)
@@ -113,7 +119,10 @@ class _Edit:
             )
         self._remark_on(note, box, outcome)
         new = splice(old, box.line - 1, box.line, outcome.lines)
-        self.tracker.record(old, new, Splice(Place(self.path, box.line), 1, len(outcome.lines)))
+        added = len(outcome.lines)
+        if not added and (parted := with_rules_apart(new, old)) != new:
+            new, added = parted, 1
+        self.tracker.record(old, new, Splice(Place(self.path, box.line), 1, added))
         boxes = [box._replace(line=n, text=text) for n, text in enumerate(outcome.lines, box.line)]
         is_risky = placement.may_change_structure(lines, box.line, outcome.lines)
         if not (is_risky or _has_twin(note, box, boxes)):

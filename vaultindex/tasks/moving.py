@@ -1,10 +1,11 @@
 """Move a task, with all that is nested in it, to another section or note."""
 
-import re
-
 from vaultindex.calls.call import remark
+from vaultindex.calls.shortening import some
 from vaultindex.changes.applying import ChangedMeanwhile
 from vaultindex.errors import VaultError
+from vaultindex.formats.markdown.containment import with_rules_apart
+from vaultindex.formats.markdown.definitions import definitions, uses
 from vaultindex.formats.markdown.links import anchor_key
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Note
@@ -17,10 +18,9 @@ from vaultindex.tasks.adding import add_lines
 from vaultindex.tasks.relinking import follow_blocks, relinked_lines
 from vaultindex.tasks.results import Task, written_tasks
 from vaultindex.tasks.tracking import Place, Splice, Target, tracker_of
-from vaultindex.text.lines import filled_range, splice, with_lf
+from vaultindex.text.folding import fold_case
+from vaultindex.text.lines import filled_range, splice, split_lines, with_lf
 from vaultindex.vault import Vault
-
-_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]")
 
 
 def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Target) -> list[Task]:
@@ -37,7 +37,11 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
     ids = (block_id.id for block_id in note.block_ids if block_id.id_line in moved)
     anchors = {anchor_key(f"^{id}") for id in ids} if is_other_note else set()
 
+    used = _definitions_used(block, note.text) if is_other_note else {}
+    left_behind: list[str] = []
+
     def check(target_text: str) -> None:
+        left_behind[:] = _undefined(used, target_text, target.path)
         if anchors and (taken := anchors & _block_anchors(parse_note(target_text))):
             raise VaultError(
                 f'"{target.path}" has a block {min(taken)} too, so links could lead to the wrong '
@@ -46,14 +50,10 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
 
     # Adding comes first, because a heading may be given by its line.
     added = add_lines(vault, target, block, len(tasks), check)
-    source, start = note, added.start
-    if not is_other_note:
-        source = added.note
-        if added.splice.start.line <= moved.start:
-            moved = range(moved.start + added.splice.added, moved.stop + added.splice.added)
-        else:
-            start = Place(path, start.line - len(moved))
-    rest = _remove(vault, source, Splice(Place(path, moved.start), len(moved), 0, start, target))
+    if not is_other_note and added.splice.start.line <= moved.start:
+        moved = range(moved.start + added.splice.added, moved.stop + added.splice.added)
+    source = note if is_other_note else added.note
+    rest, start = _remove(vault, path, source, moved, added.start, target)
 
     result = added.note if is_other_note else rest
     if anchors:
@@ -63,8 +63,8 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
         if target.path in relinked:
             result = parse_note(relinked[target.path])
         remark_on_lost_anchors(vault, path, note.text, rest.text)
-    if is_other_note and (footnote := _FOOTNOTE.search("\n".join(block))):
-        remark(f'The text of the footnote {footnote[0]} stays in "{path}".')
+    if left_behind:
+        remark(f'The definition of {some(left_behind)} stays in "{path}". Copy it to the new note.')
     _remark_on_dates_by_name(tasks, path, start.path, vault.settings().tasks)
     if nested := len(moved) - len(own_lines):
         remark(f"Lines nested in it that moved too: {nested}.")
@@ -90,19 +90,44 @@ def _block_anchors(note: Note) -> set[str]:
     return {anchor_key(f"^{block_id.id}") for block_id in note.block_ids}
 
 
-def _remove(vault: Vault, note: Note, removal: Splice) -> Note:
-    path, first = removal.start
-    lines = range(first, first + removal.removed)
+def _definitions_used(block: list[str], text: str) -> dict[str, str]:
+    """Those of the block's footnotes and reference links, unless they move with it."""
+    moved = "\n".join(block)
+    labels = {fold_case(label) for _, label in uses(moved)} - definitions(moved).keys()
+    return {label: meaning for label, meaning in definitions(text).items() if label in labels}
+
+
+def _undefined(used: dict[str, str], text: str, path: str) -> list[str]:
+    """The labels that the new note lacks. One that means something else there is refused."""
+    there = definitions(text) if used else {}
+    for label, meaning in used.items():
+        if there.get(label, meaning) != meaning:
+            raise VaultError(
+                f'"{path}" defines [{label[:80]}] too, so the task would refer to the wrong text. '
+                "Change one of the two labels first."
+            )
+    return [f"[{label[:80]}]" for label in used if label not in there]
+
+
+def _remove(
+    vault: Vault, path: str, note: Note, lines: range, copy: Place, target: Target
+) -> tuple[Note, Place]:
+    """The note without the lines, and where their `copy` then is."""
 
     def change(old: str) -> str:
+        nonlocal copy
         if with_lf(old) != note.text:
             raise ChangedMeanwhile(path)
-        new = splice(old, lines.start - 1, lines.stop - 1, [])
+        new = with_rules_apart(splice(old, lines.start - 1, lines.stop - 1, []), old)
+        shift = len(split_lines(new)) - len(split_lines(old))
+        if copy.path == path and copy.line > lines.start:
+            copy = Place(path, copy.line + shift)
+        removal = Splice(Place(path, lines.start), len(lines), len(lines) + shift, copy, target)
         tracker_of(vault.change_set()).record(old, new, removal)
         return new
 
     written = vault.edit(path, change, verbatim=True)
-    return placement.check_structure(note, written.text, removed=lines, written=range(0), tasks=0)
+    return placement.check_structure(note, written.text, lines, written=range(0), tasks=0), copy
 
 
 def _outdented(block: list[str]) -> list[str]:

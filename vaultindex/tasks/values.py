@@ -60,12 +60,15 @@ class Values:
         """The task keeps its tags, unless the description has its own or `tags` is given."""
         if self.description is not None:
             text = self.new_text()
-            if self.tags is None and not read_task(f"- [ ] {text}", settings).tags:
-                return _with_tags(text, task.tags)
-            return text
+            if self.tags is not None:
+                return text
+            # "#12" takes the place of another number, but not of "#work".
+            given = set(map(_is_number, read_task(f"- [ ] {text}", settings).tags))
+            return _with_tags(text, (tag for tag in task.tags if _is_number(tag) not in given))
         if self.tags is None:
             return None
-        untagged = without_tags(task.description, settings.global_filter_in(task.description))
+        global_filter = settings.global_filter_in(task.description)
+        untagged = without_tags(task.description, global_filter, *filter(_is_number, task.tags))
         return _one_line(_with_tags(untagged, map(_tag, self.tags)))
 
     def check_secrets(self, known: str, heading: str | None = None) -> None:
@@ -107,6 +110,11 @@ def _one_line(description: str) -> str:
 
 def _tags_in(text: str) -> list[str]:
     return read_task(f"- [ ] {text}", TaskSettings()).tags
+
+
+def _is_number(tag: str) -> bool:
+    """As in "see PR #12", which is a tag to the Tasks plugin, but not to Obsidian or its author."""
+    return tag[1:].isdecimal()
 
 
 def _tag(given: str) -> str:

@@ -1,10 +1,11 @@
 """Keep a caller's text from ending its section, or from hiding what follows it."""
 
 import re
+from itertools import pairwise
 
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Heading, Note
-from vaultindex.text.lines import content_lines, with_lf
+from vaultindex.text.lines import content_lines, splice, with_lf
 
 _UNDERLINE = re.compile(r"[ \t>]*+(?:=++|-++)[ \t]*+$")
 _BLOCK_OPENER = re.compile(r"```|~~~|%%|<[!?]|<(?:pre|script|style|textarea)", re.I)
@@ -52,6 +53,24 @@ def _escape_heading(lines: list[str], heading: Heading) -> None:
 
 def _mark_column(underline: str) -> int:
     return len(underline) - len(underline.lstrip(" \t>"))
+
+
+def with_rules_apart(text: str, *earlier: str) -> str:
+    """Where removing lines has put a rule right below a paragraph, which would make that a heading,
+    a blank line parts them. Two that stood together in an `earlier` version stay so.
+    """
+    known = {pair for version in earlier for pair in _underlined(version).values()}
+    if new := {line for line, pair in _underlined(text).items() if pair not in known}:
+        for heading in reversed(parse_note(text).headings):
+            if heading.last_line in new:
+                text = splice(text, heading.last_line - 1, heading.last_line - 1, [""])
+    return text
+
+
+def _underlined(text: str) -> dict[int, tuple[str, str]]:
+    """By its number, each line that could be an underline, after the line above it."""
+    pairs = enumerate(pairwise(with_lf(text).split("\n")), 2)
+    return {line: pair for line, pair in pairs if _UNDERLINE.match(pair[1])}
 
 
 def closers_of(text: str, below: str = "") -> list[str]:

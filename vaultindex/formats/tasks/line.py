@@ -140,11 +140,11 @@ def parse_task_line(line: str, settings: TaskSettings) -> TaskLine | None:
     return task
 
 
-def without_tags(description: str, kept: str = "") -> str:
-    """Each tag but `kept` goes, with the space before it."""
+def without_tags(description: str, *kept: str) -> str:
+    """Each tag but the `kept` goes, with the space before it."""
 
     def unless_kept(tag: re.Match[str]) -> str:
-        return tag[0] if tag[0].strip() == kept else ""
+        return tag[0] if tag[0].strip() in kept else ""
 
     return re.sub(rf"\s?{_TAG.pattern}", unless_kept, description).strip()
 
