@@ -70,3 +70,29 @@ def test_links_typed_in_a_moved_note_are_named_if_they_lose_their_aim(make_vault
     type_below(vault, "D/E/a.md", "old", "[nowhere](../y.md)\n[other](../z.md)\n[[y]] [[gone]]\n")
     remarks = reply(vault, "undo_change").remarks
     assert remarks[0].endswith("no longer lead where they did: A/a.md:2, A/a.md:3.")
+
+
+def test_a_task_that_was_dragged_within_its_new_note_is_not_doubled(make_vault):
+    vault = make_vault({"a.md": "- [ ] a\n", "b.md": "# A\n- x\n# B\n- y\n"})
+    edit(vault, 1, "- [ ] a", move_to="b", heading="A")
+    write_files(vault.root, {"b.md": "# A\n- x\n# B\n- y\n- [ ] a\n"})
+    before = tree(vault.root)
+    with pytest.raises(VaultError, match=r'"b\.md".*moved since, to line 5'):
+        call(vault, "undo_change")
+    assert tree(vault.root) == before
+
+
+def test_the_note_from_which_a_moved_task_has_gone_is_named(make_vault):
+    vault = make_vault(NOTES)
+    edit(vault, 2, "- [ ] a", move_to="b")
+    write_files(vault.root, {"b.md": NOTES["b.md"], "c.md": "- [ ] a\n"})
+    assert 'Nothing was left to take back in "b.md"' in reply(vault, "undo_change").remarks[0]
+    assert text_of(vault, "a.md") == NOTES["a.md"]
+
+
+def test_a_rule_typed_below_does_not_make_a_heading_of_the_text_above(make_vault):
+    vault = make_vault({"a.md": "Title\n---\nText\n"})
+    call(vault, "edit_note", path="a", operation="replace", find="Text\n", content="Text\n- a\n")
+    type_below(vault, "a.md", "- a", "---\nmine\n")
+    call(vault, "undo_change")
+    assert text_of(vault, "a.md") == "Title\n---\nText\n\n---\nmine\n"

@@ -18,22 +18,23 @@ class Conflict(VaultError):
     pass
 
 
-def stage_opposite(files: Staging, step: Step) -> None:
-    """Stages nothing if the step is not in effect."""
+def stage_opposite(files: Staging, step: Step) -> bool:
+    """Stages nothing if the step is not in effect. False for such a write."""
     if step.action == "write":
-        _take_back_write(files, step)
-    elif step.action == "move":
+        return _take_back_write(files, step)
+    if step.action == "move":
         _take_back_move(files, step)
     elif step.action == "make_folder":
         files.remove_folder_if_empty(step.path)
     else:
         files.make_folder(step.path, lambda _: step.access)
+    return True
 
 
-def _take_back_write(files: Staging, step: Step) -> None:
+def _take_back_write(files: Staging, step: Step) -> bool:
     path, current = step.path, writer.read_to_change(files, step.path)
     if current == step.old:
-        return
+        return False
     if current == step.new:
         restored = step.old
     elif current is None:
@@ -46,6 +47,7 @@ def _take_back_write(files: Staging, step: Step) -> None:
         restored = _merged(path, step.old, step.new, current)
     writer.refuse_read_only(files, path)
     files.write(path, current, restored, access=_access_of(step) if current is None else None)
+    return restored != current
 
 
 def _access_of(step: Step) -> Access:
@@ -54,7 +56,8 @@ def _access_of(step: Step) -> Access:
 
 
 def _merged(path: str, *versions: bytes) -> bytes:
-    from vaultindex.text.merging import Ambiguous, Orphaned, Overlap, without_edit
+    from vaultindex.formats.markdown.containment import with_rules_apart
+    from vaultindex.text.merging import Ambiguous, Moved, Orphaned, Overlap, without_edit
 
     before, after, current = (version.decode(errors="surrogateescape") for version in versions)
     try:
@@ -69,6 +72,11 @@ def _merged(path: str, *versions: bytes) -> bytes:
             f'"{path}" has been edited since, among lines that repeat from line {doubt.line} on, '
             "so it is not certain where the change was. See its diff, and take it back by hand."
         ) from None
+    except Moved as moved:
+        raise Conflict(
+            f'In "{path}", what the change wrote has been moved since, to line {moved.line}. '
+            "Move it back first, or take the change back by hand."
+        ) from None
     except Orphaned as orphan:
         raise Conflict(
             f'In "{path}", a line that was nested since would lose its parent. Move or outdent it '
@@ -76,7 +84,7 @@ def _merged(path: str, *versions: bytes) -> bytes:
         ) from None
     if repeated := _repeated_keys(merged) - _repeated_keys(current) - _repeated_keys(before):
         raise Conflict(f'"{path}" has got the property "{min(repeated)}" again since.')
-    return merged.encode(errors="surrogateescape")
+    return with_rules_apart(merged, before, current).encode(errors="surrogateescape")
 
 
 def _repeated_keys(text: str) -> set[str]:

@@ -53,15 +53,22 @@ def stage_undo(vault: Vault, entry: Entry) -> None:
     ]
     links = {link for _, to in moves for link in _links_to(vault, to)}
     aims = _aims_of_own_links(vault, moves)
+    gone = []
     try:
         for step, own_moves in reversed(list(moves_after_each(steps))):
-            _stage(vault, _followed(step, own_moves, later_moves))
+            followed = _followed(step, own_moves, later_moves)
+            if not _stage(vault, followed):
+                gone.append(f'"{followed.path}"')
     except Conflict as conflict:
         raise Conflict(
             f"Change {entry.id} was not undone, and nothing was written. {conflict}"
         ) from None
-    if not vault.change_set().steps:
-        remark("Nothing was left to take back: what it wrote has been removed or moved by hand.")
+    if gone or not vault.change_set().steps:
+        where = f" in {some(gone)}" if gone else ""
+        remark(
+            f"Nothing was left to take back{where}. What the change wrote has been removed since, "
+            "or moved elsewhere, where it stays."
+        )
     if links:
         _remark_on_broken(vault, links)
     if aims:
@@ -99,7 +106,8 @@ def _followed(step: Step, own_moves: Sequence[Step], later_moves: Sequence[Step]
     return step._replace(path=now_at)
 
 
-def _stage(vault: Vault, step: Step) -> None:
+def _stage(vault: Vault, step: Step) -> bool:
+    """False for a write of which the note shows nothing any more."""
     owner = vault if step.root == vault.root else vault.companion(step.root)
     files = owner.files_to_change()
     for path in (step.path, step.to):
@@ -110,8 +118,8 @@ def _stage(vault: Vault, step: Step) -> None:
     if step.action == "write" and is_bookkeeping(step.path):
         with suppress(Conflict):  # The trash was emptied, or later tasks moved the counter on.
             stage_opposite(files, step)
-    else:
-        stage_opposite(files, step)
+        return True
+    return stage_opposite(files, step)
 
 
 def _links_to(vault: Vault, path: str) -> list[tuple[str, str]]:

@@ -25,6 +25,13 @@ class Ambiguous(Exception):
         self.line = line
 
 
+class Moved(Exception):
+    """The lines that the edit wrote are elsewhere in the text now."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
 class Orphaned(Exception):
     """A line that was nested since would lose its parent."""
 
@@ -56,6 +63,8 @@ def without_edit(before: str, after: str, current: str) -> str:
         restored = old[hunk.other_start : hunk.other_stop]
         if (start := _place_of(hunk, restored, later, base, now)) is not None:
             lines[start : start + hunk.stop - hunk.start] = [line + end for line in restored]
+        else:
+            _check_gone(base[hunk.start : hunk.stop], base, now)
     text = "".join(lines)
     if orphan := first_orphan(base, now, _bare_lines(text)):
         raise Orphaned(*orphan)
@@ -107,6 +116,12 @@ def _place_of(
         elif is_in_place:  # Lines were typed where these come back. Sub-items keep their parent.
             shift += nested_count(found, restored[0])
     return hunk.start + shift
+
+
+def _check_gone(written: list[str], base: list[str], now: list[str]) -> None:
+    filled = [line for line in written if line.strip()]
+    if filled and (Counter(base) - Counter(now)).keys().isdisjoint(filled):
+        raise Moved(now.index(filled[0]) + 1)
 
 
 def _is_put_back(removed: list[str], inserted: list[str], base: list[str]) -> bool:
