@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import reply
+from vaultindex.errors import VaultError
 
 
 def remarks(vault, tool, **arguments):
@@ -71,3 +72,91 @@ def test_a_deletion_counts_the_links_that_it_breaks(make_vault, path, expected):
         found = remarks(vault, "delete_note", path=path, dry_run=dry_run)
         broken = [text.partition(": ")[2] for text in found if "breaks" in text]
         assert broken == [expected] * bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("# A\n```\ncode\n# B\nmine\n", 2),
+        ("## A\r\n- step\r\n\t```\r\n\tcode\r\n```\r\n# B\r\nmine\r\n", 5),
+        ("# A\n<!-- draft\n\n# B\nmine\n", 2),
+    ],
+)
+def test_sections_that_an_unclosed_block_hides_are_not_replaced(make_vault, text, line):
+    vault = make_vault({"a.md": text})
+    with pytest.raises(VaultError, match=f"Line {line} opens"):
+        reply(vault, "edit_note", path="a", operation="replace", heading="A", content="new")
+    assert (vault.root / "a.md").read_bytes() == text.encode()
+
+
+@pytest.mark.parametrize("body", ["```sh\n# comment\n```\n", "```\ncode\n## Sub\n"])
+def test_a_last_section_that_hides_no_other_is_replaced(make_vault, body):
+    vault = make_vault({"a.md": f"# A\n{body}"})
+    reply(vault, "edit_note", path="a", operation="replace", heading="A", content="new")
+    assert (vault.root / "a.md").read_text() == "# A\nnew\n"
+
+
+@pytest.mark.parametrize(("kept", "count"), [(20, 1), (95, 0)])
+def test_replacing_a_note_by_a_part_of_it_gives_both_lengths(make_vault, kept, count):
+    vault = make_vault({"a.md": "line\n" * 100})
+    part = reply(vault, "read_note", path="a", limit=kept).value
+    said = remarks(vault, "edit_note", operation="replace", **part)
+    assert sum(f"had 100 lines and now has {kept}." in text for text in said) == count
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("edit_note", {"path": "a", "operation": "replace", "find": "new", "content": "a: b"}),
+        ("edit_note", {"path": "a", "operation": "replace", "find": "---\nbody", "content": ""}),
+        ("edit_note", {"path": "empty", "operation": "append", "content": "---\na: [\n---"}),
+        ("create_note", {"path": "@Bob", "template": "T"}),
+        ("append_daily_note", {"content": "x"}),
+        ("add_inline_task", {"description": "x"}),
+    ],
+)
+def test_a_write_that_leaves_the_frontmatter_unreadable_says_so(make_vault, tool, arguments):
+    vault = make_vault(
+        {
+            "a.md": "---\nstatus: new\n---\nbody\n",
+            "empty.md": "",
+            "T.md": "---\ntitle: {{title}}\n---\n",
+            ".obsidian/daily-notes.json": '{"template": "T", "format": "[@]YYYY-MM-DD"}',
+        }
+    )
+    said = remarks(vault, tool, **arguments)
+    assert sum("properties cannot be read" in text for text in said) == 1
+
+
+def test_frontmatter_that_an_edit_leaves_alone_or_readable_gets_no_remark(make_vault):
+    vault = make_vault({"a.md": "---\na: [\n---\nbody\n"})
+    assert remarks(vault, "edit_note", path="a", operation="replace", find="body", content="") == []
+    assert remarks(vault, "edit_note", path="a", operation="replace", find="[", content="1") == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("append_daily_note", {"content": "x", "date": "2027-01-04"}),
+        ("add_inline_task", {"description": "x", "path": "Daily/2027-01-04.md"}),
+    ],
+)
+def test_a_note_that_an_append_makes_names_the_links_that_it_takes(make_vault, tool, arguments):
+    vault = make_vault({"Old/Calls/2027-01-04.md": "", "a.md": "[[2027-01-04]]"})
+    assert "instead of Old/Calls/2027-01-04.md: 1, in a.md" in remarks(vault, tool, **arguments)[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "content", "expected"),
+    [
+        ("|a|\n|-|\n\n^t\n", "|1|", "|a|\n|-|\n|1|\n\n^t\n"),
+        ("- a\r\n\r\n^t", "- b", "- a\r\n- b\r\n\r\n^t"),
+        ("- a\n\n^t\n", "- b\n\nText", "- a\n\n^t\n\n- b\n\nText\n"),
+        ("- a\n^t\n", "- b", "- a\n^t\n\n- b\n"),
+        ("|a|\n|-|\n\n^t\n", "- b", "|a|\n|-|\n\n^t\n\n- b\n"),
+    ],
+)
+def test_a_row_or_item_joins_its_block_above_that_blocks_id(make_vault, text, content, expected):
+    vault = make_vault({"a.md": text})
+    reply(vault, "edit_note", path="a", operation="append", content=content)
+    assert (vault.root / "a.md").read_bytes() == expected.encode()

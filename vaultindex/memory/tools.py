@@ -37,6 +37,7 @@ from vaultindex.memory.searching import search
 from vaultindex.memory.state import TITLES, refuse_unclosed_block, standard_titles, with_sections
 from vaultindex.notes.daily import periodic_note
 from vaultindex.notes.period_settings import Period
+from vaultindex.notes.side_effects import remark_if_new
 from vaultindex.redaction.secrets import redact, redact_value
 from vaultindex.vault import Vault
 
@@ -223,7 +224,9 @@ def append_daily_note(
         section = find_section(append(text, "-", heading, create=True).text, heading)
         return append(text, contained(content, section.heading.level), heading, create=True).text
 
-    return _result(vault.edit(path, add, initial=initial), "Appended daily note")
+    written = vault.edit(path, add, initial=initial)
+    remark_if_new(vault, written)
+    return _result(written, "Appended daily note")
 
 
 def _day_named(text: str, today: date) -> date:

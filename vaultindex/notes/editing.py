@@ -19,8 +19,10 @@ from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.notes.daily import new_note_at
 from vaultindex.notes.links import remark_on_lost_anchors
 from vaultindex.notes.side_effects import (
-    remark_on_captured_links,
+    remark_if_new,
+    remark_on_broken_frontmatter,
     remark_on_inline_fields,
+    remark_on_lost_bulk,
     remark_on_lost_definitions,
 )
 from vaultindex.notes.templates import filled_template, folder_template
@@ -64,7 +66,7 @@ def create_note(
             _refuse_secrets_in("the new note", text, known=f"{start}\n{content or ''}")
         refuse_secret_values(properties, known=start)
     written = vault.create(path, text, verbatim=True)
-    vault.change_set().when_written.append(lambda: remark_on_captured_links(vault, written.path))
+    remark_if_new(vault, written)
     return {"path": written.path, "etag": written.etag}
 
 
@@ -130,8 +132,12 @@ def edit_note(
         remark_on_lost_anchors(vault, written.path, old_text, written.text)
     if edit.operation == "replace":
         remark_on_lost_definitions(old_text, written.text)
+    if edit.replaces_the_note:
+        remark_on_lost_bulk(old_text, written.text)
     if edit.properties:
         remark_on_inline_fields(written.text, edit.properties)
+    elif edit.operation != "append" or not old_text.strip():
+        remark_on_broken_frontmatter(old_text, written.text)
     return edit_result(written, applied_to(old_text))
 
 

@@ -1,14 +1,17 @@
 """Remarks on what a write changes beyond the text that it was given."""
 
-import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
 from vaultindex.calls.call import remark
 from vaultindex.calls.shortening import some
 from vaultindex.errors import VaultError
+from vaultindex.files.writer import Written
 from vaultindex.formats.dataview.page import find_fields
+from vaultindex.formats.markdown.definitions import definitions, uses
+from vaultindex.formats.markdown.frontmatter import split_frontmatter, starts_like_frontmatter
 from vaultindex.formats.markdown.links import linked_path
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.index.lookup import id_of
@@ -16,12 +19,11 @@ from vaultindex.index.rows.links import Namesakes, name_key, paths_named
 from vaultindex.index.state import is_whole
 from vaultindex.query.clauses import at_or_under
 from vaultindex.text.folding import fold_case
-from vaultindex.text.lines import split_lines, with_lf
+from vaultindex.text.lines import split_lines
 from vaultindex.vault import Vault
 
 _NAMED = 5
-_DEFINITION = re.compile(r"(?m)^[ >]*+\[([^\[\]\n]++)\]:")
-_REFERENCE = re.compile(r"\[(?<!\[\[)([^\[\]\n]++)\](?!\()")
+_MANY_LINES = 10
 _LINKS_TO_NOTE = """
     SELECT path, style, target FROM note_links CROSS JOIN files ON id = file_id
     WHERE target_id = :id AND file_id != :id"""
@@ -50,26 +52,46 @@ def remark_on_inline_fields(text: str, properties: Iterable[str]) -> None:
 
 def remark_on_lost_definitions(old_text: str, new_text: str) -> None:
     """Those of footnotes and reference links, which often stand in a note's last section."""
-    if "]:" not in old_text or not (lost := _defined(old_text) - _defined(new_text)):
+    if not (lost := definitions(old_text).keys() - definitions(new_text).keys()):
         return
-    uses = [
+    places = [
         f"[{label[:80]}] on line {number}"
-        for number, line in enumerate(split_lines(new_text), 1)
-        for label in _REFERENCE.findall(line)
+        for number, label in uses(new_text)
         if fold_case(label) in lost
     ]
-    if uses:
+    if places:
         remark(
-            f"The edit removed definitions that the note still uses: {some(uses, _NAMED)}. "
+            f"The edit removed definitions that the note still uses: {some(places, _NAMED)}. "
             "Add them again from the removed text."
         )
 
 
-def _defined(text: str) -> set[str]:
-    return set(map(fold_case, _DEFINITION.findall(with_lf(text))))
+def remark_on_lost_bulk(old_text: str, new_text: str) -> None:
+    """A caller who read one page or section may have taken that for the whole note."""
+    old, new = len(split_lines(old_text)), len(split_lines(new_text))
+    if old - new >= max(_MANY_LINES, old // 4):
+        remark(
+            f"The whole note was replaced: it had {old:,} lines and now has {new:,}. "
+            "If only a part was meant, undo this change."
+        )
 
 
-def remark_on_captured_links(vault: Vault, path: str) -> None:
+def remark_on_broken_frontmatter(old_text: str, new_text: str) -> None:
+    old, new = split_frontmatter(old_text), split_frontmatter(new_text)
+    if (old and old == new) or not starts_like_frontmatter(new_text):
+        return
+    if problem := parse_note(new_text[: new.end] if new else new_text).frontmatter_problem:
+        remark(f"The note's properties cannot be read until this is mended. {problem}")
+
+
+def remark_if_new(vault: Vault, written: Written) -> None:
+    """On a note that this write makes, perhaps from a template."""
+    if written.created:
+        remark_on_broken_frontmatter("", written.text)
+        vault.change_set().when_written.append(partial(_remark_on_captured, vault, written.path))
+
+
+def _remark_on_captured(vault: Vault, path: str) -> None:
     """Once the note is written: it may fit a link better than the namesake that had it so far."""
     name = name_key(path.rpartition("/")[2])
     with suppress(VaultError):  # The write stands.

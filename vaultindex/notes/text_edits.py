@@ -11,9 +11,16 @@ from vaultindex.calls.call import as_argument
 from vaultindex.errors import VaultError
 from vaultindex.files.writer import check_write_size
 from vaultindex.formats.markdown.appending import append, gap_before, prepend
+from vaultindex.formats.markdown.containment import unclosed_line
 from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.formats.markdown.frontmatter_edit import set_properties
-from vaultindex.formats.markdown.sections import RULE, above_closing_rule, find_section
+from vaultindex.formats.markdown.sections import (
+    HASHES,
+    RULE,
+    Section,
+    above_closing_rule,
+    find_section,
+)
 from vaultindex.text.lines import (
     content_lines,
     filled_range,
@@ -88,6 +95,7 @@ def replace_section(text: str, content: str, heading: str) -> Edited:
     """Replace what is under a heading, subsections included. The blank lines around it stay."""
     lines, block = split_lines(text), content_lines(content)
     section = find_section(text, heading)
+    _refuse_hidden_sections(text, lines, section)
     title = [line.strip() for line in lines[section.heading.line - 1 : section.start]]
     if [line.strip() for line in block[: len(title)]] == title:
         # read_note gives a section with its heading, and callers send it back that way.
@@ -97,6 +105,22 @@ def replace_section(text: str, content: str, heading: str) -> Edited:
     start, stop = filled_range(lines, section.start, stop)
     new_lines = section.inside(block) + gap_before(lines, stop) if block else []
     return Edited(splice(text, start, stop, new_lines), "".join(lines[start:stop]))
+
+
+def _refuse_hidden_sections(text: str, lines: list[str], section: Section) -> None:
+    """An unclosed block makes the section run on through those that its author sees below it."""
+    if section.stop < len(lines):
+        return
+    like_headings = [
+        index
+        for index in range(section.start, section.stop)
+        if (hashes := HASHES.match(lines[index])) and len(hashes[1]) <= section.heading.level
+    ]
+    if like_headings and (line := unclosed_line(text)) and line <= like_headings[-1]:
+        raise VaultError(
+            f"Line {line} opens a code block or comment that is never closed, so the sections "
+            "below it would be replaced too. Close it with `find`, then try again."
+        )
 
 
 def replace_found(text: str, content: str, find: str, heading: str | None, all: bool) -> Edited:

@@ -13,6 +13,7 @@ from vaultindex.formats.markdown.sections import section_called, sections_of
 from vaultindex.formats.tasks.fields import edit_fields
 from vaultindex.notes.daily import daily_note
 from vaultindex.notes.lookup import find_note_to_add_to
+from vaultindex.notes.side_effects import remark_if_new
 from vaultindex.tasks import placement
 from vaultindex.tasks.results import Task, written_tasks
 from vaultindex.tasks.tracking import Place, Splice, Target, tracker_of
@@ -73,6 +74,7 @@ def add_lines(
     note = placement.check_added(before, written.text, range(first, first + len(lines)), tasks)
     if written.created:
         remark(f'Created the note "{written.path}".')
+    remark_if_new(vault, written)
     if target.heading:
         _remark_on_subsection(note, target.heading, first)
     old_lines, new_lines = split_lines(before), split_lines(written.text)

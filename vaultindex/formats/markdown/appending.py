@@ -24,6 +24,7 @@ from vaultindex.formats.markdown.sections import (
 from vaultindex.text.lines import content_lines, filled_range, splice, split_lines
 
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+_LONE_BLOCK_ID = re.compile(r"\^[A-Za-z0-9-]++\s*+$")
 
 
 class Appended(NamedTuple):
@@ -52,6 +53,8 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     if section:
         title, block, gap = map(section.inside, (title, block, gap))
     at = filled_range(lines, 0, stop)[1]
+    if not title and (above_id := _end_above_block_id(lines[:at], block)):
+        at = stop = above_id
 
     closers = closers_of(text) if may_be_left_open and stop == len(lines) else []
     under_heading = section is not None and at == section.start == stop
@@ -83,6 +86,14 @@ def prepend(text: str, content: str, heading: str | None) -> str:
     elif lines[at].lstrip("> ").startswith("|") or not _continues(block, lines[at]):
         block += gap
     return splice(text, at, at, block)
+
+
+def _end_above_block_id(lines: list[str], block: list[str]) -> int | None:
+    """The end of a last table or list that `block` only continues, if its id stands below it."""
+    if len(lines) < 3 or lines[-2].strip() or not _LONE_BLOCK_ID.match(lines[-1]):
+        return None
+    end = filled_range(lines, 0, len(lines) - 1)[1]
+    return end if _continues(lines[:end], block[0]) and _continues(block, block[0]) else None
 
 
 def _lines_to_add(content: str) -> list[str]:
