@@ -107,6 +107,25 @@ def test_a_task_row_can_be_edited(make_vault, line_end):
     assert len(rows(vault, "TASK WHERE due = date(2026-04-01)")) == 3
 
 
+def test_a_tag_is_found_however_it_is_spelt(make_vault):
+    equal = ["#garden", "#\xadgarden", "#g\xadarden", "#garden\ufe0f", "#go\n  #gar\xadden"]
+    others = ["#gardens", "#Garden", "#g\xadap", "#home garden"]
+    vault = make_vault({f"{n}.md": f"- [ ] Dig {tag}" for n, tag in enumerate(equal + others)})
+    found = rows(vault, 'TASK WHERE econtains(tags, "#garden")')
+    assert [task["id"] for task in found] == [f"{n}.md:1" for n in range(len(equal))]
+
+
+def test_a_tasks_own_field_hides_its_pages(make_vault):
+    tasks = "- [ ] Plain\n- [ ] ⏳ {0}\n- [ ] [scheduled:: {0}]\n"
+    today, later = "2026-03-18", "2026-04-01"
+    notes = {f"Later {n}.md": f"scheduled:: {later}\n\n- [ ] Plain" for n in range(10)}
+    notes["Inherited.md"] = f"scheduled:: {today}\n\n{tasks.format(later)}"
+    notes["Own.md"] = f"scheduled:: {later}\n\n{tasks.format(today)}"
+    notes["Sign.md"] = f"scheduled:: {later}\n\n- [ ] ⏳ {today}"
+    found = rows(make_vault(notes), f"TASK WHERE scheduled = date({today})")
+    assert [task["id"] for task in found] == ["Inherited.md:3", "Own.md:4", "Own.md:5", "Sign.md:3"]
+
+
 def test_csv_as_spreadsheets_save_it(make_vault):
     text = '\ufeffItem;Unit Cost\r\n# A comment\r\n"Nuts;\r\n#big";4.5\r\n\r\nBolts;\r\n'
     vault = make_vault({"Data/a.csv": text, "Data/Note.md": ""})

@@ -15,7 +15,7 @@ from vaultindex.dataview.items import (
     item_rows,
     notes_with_field,
 )
-from vaultindex.dataview.page_narrowing import among, notes_by_file
+from vaultindex.dataview.page_narrowing import among, notes_by_file, pages_by_field
 from vaultindex.dataview.shortcuts import emoji_date_for, item_text_for, notes_of_items_for
 from vaultindex.dataview.sources import select_ids
 from vaultindex.dataview.syntax import WHOLE_ROW
@@ -127,9 +127,11 @@ class ItemNarrowing:
         ]
 
     def _notes_with(self, name: str) -> set[int]:
-        """Those in which an item has it as `name:: value`, or that give it to their tasks."""
+        """Those with an item that has `name:: value`, or whose tasks inherit one that may pass."""
         notes = set(notes_with_field(self.context, name, Clause("1")))
-        return notes | self._pages_with(name) if self.kind == "task" else notes
+        if self.kind == "task" and (pages := self._pages_with(name)):
+            notes.update(pages_by_field(self.conditions, list(pages), name))
+        return notes
 
     def _pages_with(self, name: str) -> set[int]:
         select = "SELECT file_id AS id FROM page_fields WHERE name = ?"

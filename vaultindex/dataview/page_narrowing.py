@@ -29,7 +29,7 @@ def narrowed_pages(conditions: Conditions, ids: list[int], steps: Sequence[Step]
 def _by_conditions(conditions: Conditions, ids: list[int]) -> list[int]:
     for name in conditions.lone_names():
         if name not in ("file", WHOLE_ROW):
-            ids = _by_field(conditions, ids, name)
+            ids = pages_by_field(conditions, ids, name)
     return among(ids, notes_by_file(conditions))
 
 
@@ -47,7 +47,8 @@ def notes_by_file(conditions: Conditions) -> set[int] | None:
     return set.intersection(*found) if found else None
 
 
-def _by_field(conditions: Conditions, ids: list[int], name: str) -> list[int]:
+def pages_by_field(conditions: Conditions, ids: list[int], name: str) -> list[int]:
+    """Those of `ids` whose value may meet the conditions on that field."""
     context = conditions.context
     for condition in conditions.on(name):
         if shortcut := pages_by_field_for(context, condition, conditions.known):

@@ -116,10 +116,20 @@ def item_text_for(condition: Expression, markdown: str, known: Known) -> Clause 
         case (Variable("text"), test, value):
             return _mentioning(markdown, _IN_TEXT.get(test, test), value)
         case (Variable("tags"), "econtains", str(tag)) if tag.isascii() and tag.isprintable():
-            return Clause(f"instr({markdown}, ?) OR {markdown} GLOB '*#*{_UNUSUAL}*'", [tag])
+            return _tagged(markdown, tag)
         case (Variable("tags"), test, value):
             return _mentioning(markdown, test, value)
     return None
+
+
+def _tagged(markdown: str, tag: str) -> Clause:
+    """An equal tag that is spelt otherwise has an unusual character, first or after its start."""
+    # Looking for one is slow, so only the tags with the same first letter are searched.
+    start = tag[:2] if tag[:1] == "#" and tag[1:2].isalnum() else "#"
+    return Clause(
+        f"instr({markdown}, ?) OR {markdown} GLOB ? OR {markdown} GLOB ?",
+        [tag, f"*#{_UNUSUAL}*", f"*{start}*{_UNUSUAL}*"],
+    )
 
 
 def emoji_date_for(name: str, conditions: list[Expression], markdown: str, known: Known) -> str:
