@@ -25,7 +25,6 @@ from vaultindex.dataview.items import IS_TASK, item_rows
 from vaultindex.dataview.page_narrowing import among, narrowed_pages
 from vaultindex.dataview.pages import Page, Task
 from vaultindex.dataview.query_parser import parse_query
-from vaultindex.dataview.shortcuts import file_field
 from vaultindex.dataview.showing import Converter, as_text
 from vaultindex.dataview.sources import Sources
 from vaultindex.dataview.steps import Group, Pipeline
@@ -119,7 +118,7 @@ class _Run:
         if self.sources.csv_paths or "file" in self.added_names:
             return None
         read = (column.expression for column in self.query.columns)
-        is_safe = all(isinstance(each, syntax.Variable) or file_field(each) for each in read)
+        is_safe = all(isinstance(each, syntax.Variable) or syntax.file_field(each) for each in read)
         return rows_to_keep(window) if is_safe else None
 
     def _headers(self) -> list[str]:

@@ -31,14 +31,15 @@ class Compiler:
         return names if self.is_this_hidden else names - {THIS}
 
     def compile(self, expression: Expression) -> Evaluate:
-        if isinstance(expression, Constant):
-            value = expression.value
-            return lambda _: value
         evaluate = self._compile(expression)
-        return evaluate if self.varying_names(expression) else once(evaluate)
+        if isinstance(expression, Constant) or self.varying_names(expression):
+            return evaluate
+        return once(evaluate)
 
     def _compile(self, expression: Expression) -> Evaluate:
         match expression:
+            case Constant(value):
+                return lambda _: value
             case Variable(name) | syntax.Index(Variable("row"), Constant(str(name))):
                 return self._variable(name)
             case syntax.Not(operand):
@@ -58,7 +59,6 @@ class Compiler:
                 return self._call(expression)
             case syntax.Index():
                 return self._index(expression)
-        return self.compile(expression)
 
     def _variable(self, name: str) -> Evaluate:
         if name != THIS:

@@ -12,7 +12,6 @@ from vaultindex.dataview.evaluator import Compiler
 from vaultindex.dataview.item_narrowing import ItemNarrowing, Kind
 from vaultindex.dataview.items import Item
 from vaultindex.dataview.pages import COUNTED_LISTS, Page
-from vaultindex.dataview.shortcuts import file_field
 from vaultindex.dataview.syntax import (
     WHOLE_ROW,
     Column,
@@ -21,6 +20,7 @@ from vaultindex.dataview.syntax import (
     Index,
     Not,
     Variable,
+    file_field,
     inside_of,
 )
 from vaultindex.dataview.values import Row, Value

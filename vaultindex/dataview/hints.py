@@ -8,6 +8,8 @@ _WORDS = ("TABLE", "LIST", "TASK", "CALENDAR", "FROM", "WHERE", "SORT", "LIMIT",
 _SHAPE = (
     'A query reads like: TABLE rating AS "Stars" FROM "Books" WHERE rating > 7 SORT rating DESC.'
 )
+_NEGATION = "Negate with !, as in !completed or !contains(tags, x); in FROM, with -."
+_MINUS = "There is no unary minus: write 0 - x."
 # The end of the text before the error, the start of the text after it, and the hint.
 _HINTS = (
     ("", "```", "Give the query without its code fence."),
@@ -19,8 +21,8 @@ _HINTS = (
     ("[&|]", "[&|]", "Write AND or OR."),
     ("", "['‘’“”]", 'Text goes in straight double quotes: "text".'),
     ("", r'"(?:[^"\\]|\\.)*+$', "The text has no closing quote."),
-    (r"\bnot\s*", "", "Negate with !, as in !completed or !contains(tags, x); in FROM, with -."),
-    ("", r"not\b", "Negate with !, as in !completed or !contains(tags, x); in FROM, with -."),
+    (r"\bnot\s*", "", _NEGATION),
+    ("", r"not\b", _NEGATION),
     ("", r"(?:in|like|contains|includes)\b", "Write contains(list or text, value)."),
     ("", r"is\b", "Write = null or != null."),
     ("", r"order\s+by", "Write SORT field DESC."),
@@ -32,8 +34,8 @@ _HINTS = (
     (r",\s*", r"(?:from|where|limit|flatten)\b|$", "Remove the last comma."),
     (r"\bas\s+\S+\s*", r"\w", 'Put a name with spaces in quotes: AS "Due date".'),
     ("", "#", 'Outside FROM a tag is text: contains(file.tags, "#tag").'),
-    (r"-\s*", r"[^\W\d]", "There is no unary minus: write 0 - x."),
-    ("", r"-[^\W\d]", "There is no unary minus: write 0 - x."),
+    (r"-\s*", r"[^\W\d]", _MINUS),
+    ("", r"-[^\W\d]", _MINUS),
     (r"\b(?:true|false|null)", r"[\w-]", 'Write row["name"] for a name that starts that way.'),
     (r"!", r"\s", "Put no space after !."),
     (r"^\s*list\s.*", ",", "LIST takes one expression; use TABLE for more."),

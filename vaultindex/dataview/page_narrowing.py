@@ -8,9 +8,18 @@ from vaultindex.dataview.conditions import MOST_SHORTCUTS, Conditions
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.expression_parser import parse_expression
 from vaultindex.dataview.note_links import all_inlink_counts
-from vaultindex.dataview.shortcuts import FILE_TIMES, file_field, files_for, pages_by_field_for
+from vaultindex.dataview.pages import FILE_TIMES
+from vaultindex.dataview.shortcuts import files_for, pages_by_field_for
 from vaultindex.dataview.sources import select_ids
-from vaultindex.dataview.syntax import WHOLE_ROW, Constant, Expression, Limit, Sort, Step
+from vaultindex.dataview.syntax import (
+    WHOLE_ROW,
+    Constant,
+    Expression,
+    Limit,
+    Sort,
+    Step,
+    file_field,
+)
 
 MOST_VALUES_PER_ROW = 0.25
 _INLINK_COUNT = parse_expression("length(file.inlinks)")

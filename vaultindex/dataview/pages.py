@@ -13,6 +13,12 @@ from vaultindex.dataview.values import Link, Value, file_title
 from vaultindex.formats.dataview.page import page_aliases
 from vaultindex.index.lookup import file_row
 
+FILE_TIMES = {
+    **dict.fromkeys(("mtime", "mday"), "coalesce(modified, 0)"),
+    **dict.fromkeys(("ctime", "cday"), "coalesce(created, modified, 0)"),
+}
+"""Each as a Unix time, from the table `files`."""
+
 _LINKED_PAGES_KEPT = 2000
 
 
@@ -93,8 +99,8 @@ def _by_file(select: str) -> Callable[[Batch], dict[int, Any]]:
 
 
 _SIZES = _by_file("SELECT id, size FROM files WHERE id {}")
-_MODIFIED = _by_file("SELECT id, coalesce(modified, 0) FROM files WHERE id {}")
-_CREATED = _by_file("SELECT id, coalesce(created, modified, 0) FROM files WHERE id {}")
+_MODIFIED = _by_file(f"SELECT id, {FILE_TIMES['mtime']} FROM files WHERE id {{}}")
+_CREATED = _by_file(f"SELECT id, {FILE_TIMES['ctime']} FROM files WHERE id {{}}")
 _TAGS = _by_file("SELECT file_id, tags FROM page_details WHERE file_id {}")
 _DAYS = _by_file("SELECT file_id, day FROM page_details WHERE file_id {}")
 _FRONTMATTER = _by_file(

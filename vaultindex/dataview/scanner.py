@@ -54,11 +54,8 @@ class Scanner:
         self.expect(f'"{bracket}"')
         return False
 
-    def skip_space(self) -> bool:
-        """Returns whether there was any."""
-        start = self.position
+    def skip_space(self) -> None:
         self.match(_SPACE)
-        return self.position > start
 
     def at_end(self) -> bool:
         return self.position == len(self.text)

@@ -6,8 +6,8 @@ from vaultindex.dataview.context import Context
 from vaultindex.dataview.dates import Date
 from vaultindex.dataview.durations import DAY_MS
 from vaultindex.dataview.expression_parser import parse_expression
-from vaultindex.dataview.pages import File
-from vaultindex.dataview.syntax import Call, Chain, Constant, Expression, Index, Variable
+from vaultindex.dataview.pages import FILE_TIMES, File
+from vaultindex.dataview.syntax import Call, Chain, Expression, Variable, file_field
 from vaultindex.dataview.values import Link, Value
 from vaultindex.formats.dataview.inline_fields import EMOJI_SIGNS
 from vaultindex.index.rows.links import name_key
@@ -15,9 +15,6 @@ from vaultindex.query.clauses import Clause
 
 Known = Callable[[Expression], Value]
 """The value of an expression that is the same in every row, or else None."""
-
-_MODIFIED, _CREATED = "coalesce(modified, 0)", "coalesce(created, modified, 0)"
-FILE_TIMES = {"mtime": _MODIFIED, "mday": _MODIFIED, "ctime": _CREATED, "cday": _CREATED}
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 _IN_TEXT = dict.fromkeys(("startswith", "endswith", "econtains"), "contains")
@@ -27,13 +24,6 @@ _UNUSUAL = f"[^ -~{_TASK_SIGNS}]"
 _HEADINGS = [parse_expression(f"meta({name}).subpath") for name in ("section", "header")]
 _LOWERS_TO_ASCII = "GLOB '*[\u0130\u212a]*'"
 _DAY_IN_NAME = "name GLOB '*[0-9][0-9][0-9][0-9]-[0-9][0-9]*' OR name GLOB '*" + "[0-9]" * 8 + "*'"
-
-
-def file_field(expression: Expression) -> str | None:
-    match expression:
-        case Index(Variable("file"), Constant(str(name))):
-            return name
-    return None
 
 
 def _as_test(condition: Expression, known: Known) -> tuple[Expression, str, Value] | None:
@@ -62,7 +52,7 @@ def files_for(context: Context, condition: Expression, known: Known) -> Clause |
     if field == "link" and test == "=" and isinstance(value, Link):
         field, value = "path", context.whole_path(value)
     if field in ("name", "path", "folder"):
-        return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
+        return _by_path(test, value)
     if field in ("tags", "etags") and isinstance(value, str) and value.lstrip("#"):
         found = _mentioning("tags", test, value.removeprefix("#"))
         return _selected("file_id AS id FROM page_details", found)
@@ -97,9 +87,9 @@ def notes_of_items_for(context: Context, condition: Expression, known: Known) ->
     """As `files_for`, for a condition on where an item is, or on its links."""
     match _as_test(condition, known):
         case (Variable("path"), test, value):
-            return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
+            return _by_path(test, value)
         case (Variable("link" | "section" | "header"), "=", Link() as link):
-            return _selected("id FROM files", _mentioning("path", "=", context.whole_path(link)))
+            return _by_path("=", context.whole_path(link))
         case (Variable("outlinks"), "contains" | "econtains", Link() as link):
             found = _naming("'[[' || coalesce(obsidian_target, target)", context.whole_path(link))
             return _selected("file_id AS id FROM note_links", found)
@@ -156,6 +146,10 @@ def emoji_date_for(name: str, conditions: list[Expression], markdown: str, known
 
 def _selected(ids: str, where: Clause | None) -> Clause | None:
     return where and Clause(f"SELECT {ids} WHERE {where.sql}", where.parameters)
+
+
+def _by_path(test: str, value: Value) -> Clause | None:
+    return _selected("id FROM files", _mentioning("path", _IN_TEXT.get(test, test), value))
 
 
 def _mentioning(column: str, test: str, value: Value) -> Clause | None:

@@ -64,6 +64,14 @@ WHOLE_ROW = "row"
 """`row.name` and `row["name"]` reach fields that a bare name cannot."""
 
 
+def file_field(expression: Expression) -> str | None:
+    """The `name` of `file.name`."""
+    match expression:
+        case Index(Variable("file"), Constant(str(name))):
+            return name
+    return None
+
+
 def parts_of(expression: Expression) -> Iterator[Expression]:
     """The expressions directly inside it. A function's name is none."""
     match expression:

@@ -6,7 +6,7 @@ reads its fields on demand. No value is changed once it is made.
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from vaultindex.dataview.dates import Date
@@ -49,9 +49,6 @@ class Link:
         if path is None:
             return self
         return Link(path, True, self.kind, self.subpath, self.display, self.embed)
-
-    def changed(self, **changes: Any) -> "Link":
-        return replace(self, **changes)
 
 
 @dataclass(frozen=True, slots=True)

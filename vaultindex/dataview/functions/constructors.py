@@ -1,5 +1,7 @@
 """Functions that make values, convert them and choose between them."""
 
+from dataclasses import replace
+
 from vaultindex.dataview import date_formats
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.dates import SHORTHANDS, Date, parse_date, shorthand_date
@@ -114,7 +116,7 @@ define(
         "link": same,
         "string string": _link,
         "string string boolean": _link,
-        "link string": lambda _, link, display: link.changed(display=display),
+        "link string": lambda _, link, display: replace(link, display=display),
         "* null": lambda context, target, _: FUNCTIONS["link"](context, target),
     },
     1,
@@ -123,8 +125,8 @@ define(
 define(
     "embed",
     {
-        "link": lambda _, link: link.changed(embed=True),
-        "link boolean": lambda _, link, embed: link.changed(embed=embed),
+        "link": lambda _, link: replace(link, embed=True),
+        "link boolean": lambda _, link, embed: replace(link, embed=embed),
     },
     1,
     2,

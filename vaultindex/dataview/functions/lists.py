@@ -38,8 +38,9 @@ def _define_extreme(name: str, keeps_first: Callable[[int], bool]) -> None:
 
     def by_key(context: Context, items: Items, key: Lambda) -> Value:
         keys = list(map(key.call, items))
-        position = best(context, zip(keys, range(len(items)), strict=True))
-        return items[position or 0] if items else None
+        if all(each is None for each in keys):
+            return items[0] if items else None
+        return best(context, zip(keys, items, strict=True))
 
     Function(name, {ANY_ARGUMENTS: of_values})
     Function(f"{name}by", {"array function": by_key, "null function": null})
@@ -146,6 +147,11 @@ def _slice(context: Context, items: Items, start: float = 0, end: float | None =
     return items[to_integer(start) : None if end is None else to_integer(end)]
 
 
+def _reversed(context: Context, items: Items) -> Items:
+    context.limits.spend(len(items) // 10)
+    return items[::-1]
+
+
 def _without_nulls(context: Context, items: Iterable[Value]) -> Items:
     kept = [item for item in items if item is not None]
     context.limits.spend(len(kept) // 10)
@@ -181,7 +187,7 @@ Function("unique", {"array": _unique, "null": null})
 Function(
     "reverse",
     {
-        "array": lambda context, items: _slice(context, items)[::-1],
+        "array": _reversed,
         "string": lambda _, text: from_utf16(to_utf16(text)[::-1]),
         "*": same,
     },
@@ -202,13 +208,7 @@ Function(
         ANY_ARGUMENTS: lambda context, *values: _without_nulls(context, values),
     },
 )
-Function(
-    "firstvalue",
-    {
-        "array": _first_value,
-        "null": null,
-    },
-)
+Function("firstvalue", {"array": _first_value, "null": null})
 Function("join", {"* string": _join, "array null": _join, "*": _join}, maps={2: [1]})
 Function(
     "filter",

@@ -16,8 +16,9 @@ FUNCTIONS: dict[str, "Function"] = {}
 
 
 class Function:
-    """`overloads` go by signatures such as "string *", and the first that fits is used.
+    """Making one adds it to FUNCTIONS.
 
+    `overloads` go by signatures such as "string *", and the first that fits is used.
     `maps` gives, for a number of arguments, the positions where a list means "for each item".
     `null_gives` is, for a number of arguments, the result if one is null and no overload fits.
     """
@@ -73,10 +74,10 @@ class Function:
         return results
 
 
-def define(name: str, overloads: dict[str, Implementation], *counts: int) -> Function:
+def define(name: str, overloads: dict[str, Implementation], *counts: int) -> None:
     """The usual kind: with these numbers of arguments, each maps over a list and passes null on."""
     maps: dict[int, Sequence[int]] = {count: range(count) for count in counts}
-    return Function(name, overloads, maps, dict.fromkeys(counts))
+    Function(name, overloads, maps, dict.fromkeys(counts))
 
 
 def null(*_: Value) -> None:
