@@ -320,7 +320,7 @@ class _Run:
 
     def _summaries(self, groups: list[_Group]) -> dict[str, Any]:
         summaries: dict[str, Any] = {}
-        row = self.compiler.this or self.files.any_file()
+        row = self.compiler.any_row()
         named = zip(self._summary_labels(), self.view.summaries.values(), strict=True)
         for position, (label, name) in enumerate(named):
             values = [each[position] for group in groups for each in group.rows]

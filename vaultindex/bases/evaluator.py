@@ -62,6 +62,10 @@ class Compiler:
 
         return evaluate
 
+    def any_row(self) -> File | None:
+        """An expression that is the same for every row still needs one to run on."""
+        return self.this or self.files.any_file()
+
     def preload(self, *nodes: Node) -> Preload:
         """What these expressions, and the formulas in them, will ask of each file."""
         properties = backlink_count = False
@@ -201,7 +205,9 @@ class Compiler:
         """`filter`, `map` or `reduce`, whose first argument is evaluated for each item."""
         name, limits = node.name.lower(), self.files.limits
         value: list[Value] = [None]
-        index, key, accumulated = value.copy(), value.copy(), value.copy()
+        index: list[Value] = [None]
+        key: list[Value] = [None]
+        accumulated: list[Value] = [None]
         variables: dict[str, list[Value]] = {**outer, "value": value, "index": index}
         variables |= {"acc": accumulated} if name == "reduce" else {"key": key}
         body = [self._compile(argument, variables) for argument in node.arguments[:1]]
@@ -263,7 +269,7 @@ def _not(operand: Expression, row: File) -> bool:
 def _negated(operand: Expression, row: File) -> float | None:
     value = operand(row)
     if value is None or isinstance(value, float):
-        return value and -value
+        return -value if value else value
     raise EvaluationError(f"Unable to negate {to_text(value)[:80]}")
 
 

@@ -9,7 +9,17 @@ from vaultindex.bases.conversions import TYPE_NAMES, is_empty, is_truthy, to_tex
 from vaultindex.bases.files import File
 from vaultindex.bases.operators import as_list, equals, folded_tag
 from vaultindex.bases.times import Date, Duration, parse_any_date, parse_duration
-from vaultindex.bases.values import URL, EvaluationError, Html, Image, Link, Url, Value, parse_link
+from vaultindex.bases.values import (
+    URL,
+    EvaluationError,
+    Html,
+    Image,
+    Link,
+    Url,
+    Value,
+    as_link,
+    parse_link,
+)
 from vaultindex.dates.moment import format_date
 from vaultindex.text.js_values import parse_leading_number, round_half_up, to_fixed, to_integer
 
@@ -104,14 +114,8 @@ def _link(path: str | File, display: object = None, *, row: File) -> Link | Url:
         url = Url(path)
         url.display = shown
         return url
-    link = as_link(path, row)
+    link = as_link(path, row.origin)
     return Link(link, link.source, link.display if shown is None else shown)
-
-
-def as_link(text: str, source: File) -> Link:
-    if isinstance(text, Link):
-        return text
-    return parse_link(text, source.origin) or Link(text, source.origin)
 
 
 @declare("file")
@@ -119,7 +123,7 @@ def as_link(text: str, source: File) -> Link:
 def _file(input: str | File, *, row: File) -> File | None:
     if isinstance(input, File):
         return input
-    return row.files.at(as_link(input, row).path) if input else None
+    return row.files.at(as_link(input, row.origin).path) if input else None
 
 
 declare("toString", object)(to_text)
@@ -189,7 +193,7 @@ def _as_link(file: File, display: object = None) -> Link | Url:
 
 @declare("hasLink", File)
 def _has_link(file: File, otherFile: str | File) -> bool:
-    target = as_link(otherFile, file) if isinstance(otherFile, str) else otherFile
+    target = as_link(otherFile, file.origin) if isinstance(otherFile, str) else otherFile
     links = file.links()
     file.files.limits.spend(len(links))
     if target.path is not None:

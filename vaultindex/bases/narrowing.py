@@ -13,10 +13,9 @@ from typing import Any
 
 from vaultindex.bases.evaluator import BACKLINK_COUNT, Compiler, is_constant
 from vaultindex.bases.files import EVERY_FILE, File, Files, Preload, among, lookup
-from vaultindex.bases.functions import as_link
 from vaultindex.bases.operators import ORDERS, as_date, folded_tag, target_name
 from vaultindex.bases.times import Date
-from vaultindex.bases.values import EvaluationError, Link, Value
+from vaultindex.bases.values import EvaluationError, Link, Value, as_link
 from vaultindex.calls.call import to_json
 from vaultindex.formats.bases.definition import Filter, Sort, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary
@@ -47,8 +46,7 @@ _ANY_TEXT = Clause("value_folded >= ''")
 
 def narrowed(filter: Filter, compiler: Compiler) -> Clause:
     """A condition on the table `files`."""
-    # An expression that is the same for every row still needs one to run on.
-    row = compiler.this or compiler.files.any_file()
+    row = compiler.any_row()
     return (row and _Narrower(compiler, row).filter(filter, 0)) or EVERY_FILE
 
 
@@ -90,7 +88,7 @@ def within_reach(
 def exact_time_test(subject: Node, sign: str, other: Node, compiler: Compiler) -> Clause | None:
     """For `file.mtime > date` and the like, unless a file's time is too near the date to tell."""
     column = _TIMES.get(_file_field(subject) or "")
-    row = compiler.this or compiler.files.any_file()
+    row = compiler.any_row()
     if not (column and row and is_constant(other)):
         return None
     try:
@@ -231,7 +229,7 @@ class _Narrower:
     def _linking_to(self, value: Value) -> Clause | None:
         if isinstance(value, File):
             return Clause("id IN (SELECT file_id FROM note_links WHERE target_id = ?)", [value.id])
-        target = str(as_link(value, self.row)) if isinstance(value, str) else ""
+        target = str(as_link(value, self.row.origin)) if isinstance(value, str) else ""
         if not (name := target_name(target)):
             return None
         # A broken link matches by its text.

@@ -7,12 +7,11 @@ from typing import Any
 from vaultindex.bases.conversions import limited_list, to_text, type_name
 from vaultindex.bases.files import File
 from vaultindex.bases.times import Date, Duration, parse_date, parse_duration
-from vaultindex.bases.values import EvaluationError, Link, Tag, Value, parse_link
+from vaultindex.bases.values import EvaluationError, Link, Tag, Value, as_link
 from vaultindex.formats.markdown.links import path_of
 from vaultindex.index.rows.links import name_key
 from vaultindex.text.folding import fold_case
 from vaultindex.text.js_values import ARITHMETIC, divide, parse_number
-from vaultindex.views.limits import Limits
 
 ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -80,8 +79,7 @@ def _names_same_file(one: Link | File, other: Value) -> bool:
         return target_name(one) in ("", name_key(other.name)) and one.path == other.path
     if not isinstance(other, str):
         return False
-    if not isinstance(other, Link):
-        other = parse_link(other, one.source) or Link(other, one.source)
+    other = as_link(other, one.source)
     if not (one.came_resolved and other.came_resolved):
         names = target_name(one), target_name(other)
         if all(names) and names[0] != names[1]:
@@ -148,7 +146,7 @@ def calculate(sign: str, left: Value, right: Value, row: File) -> Value:
         if result is not None:
             return result
     if sign == "+" and (isinstance(left, str) or isinstance(right, str)):
-        return _joined(left, right, row.files.limits)
+        return row.files.limits.join([to_text(side) for side in (left, right) if side is not None])
     if left is None or right is None:
         return None
     if sign == "+" and isinstance(left, list) and isinstance(right, list):
@@ -170,9 +168,3 @@ def _with_time(sign: str, left: Date | Duration, right: Value, row: File) -> Val
     if isinstance(left, Date) and isinstance(right, Date) and sign == "-":
         return Duration(0, 0, left.milliseconds() - right.milliseconds(), now)
     return None
-
-
-def _joined(left: Value, right: Value, limits: Limits) -> str:
-    texts = [to_text(value) for value in (left, right) if value is not None]
-    limits.check_text(sum(map(len, texts)))
-    return "".join(texts)

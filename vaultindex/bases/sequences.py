@@ -138,9 +138,7 @@ def _leaves(items: list[Value]) -> Iterator[Value]:
 
 @declare("join", list)
 def _join(items: list[Value], separator: str, *, row: File) -> str:
-    texts = list(map(to_text, items))
-    row.files.limits.check_text(sum(map(len, texts)) + len(separator) * len(texts))
-    return separator.join(texts)
+    return row.files.limits.join(list(map(to_text, items)), separator)
 
 
 @declare("sort", list)

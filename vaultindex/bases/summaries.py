@@ -17,7 +17,7 @@ Summary = Callable[[list[Value], File], Value]
 
 
 def _to_two_places(number: float | None) -> float | None:
-    return number and rounded(number, 2)
+    return rounded(number, 2) if number else number
 
 
 def _range(values: list[Value], row: File) -> Value:

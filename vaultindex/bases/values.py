@@ -78,6 +78,13 @@ def parse_link(text: str, source: Origin) -> Link | None:
     return Link(found[1].strip(), source, found[2] and found[2].strip()) if found else None
 
 
+def as_link(text: str, source: Origin) -> Link:
+    """From a link, `[[target]]` or a bare target."""
+    if isinstance(text, Link):
+        return text
+    return parse_link(text, source) or Link(text, source)
+
+
 def property_value(stored: Any, kind: str | None, source: Origin) -> Value:
     """`kind` is the property's type in types.json. A value that does not fit it stays."""
     if stored is None:

@@ -45,9 +45,7 @@ _DURATION_PARTS = {
 
 
 def _join_texts(context: Context, left: Value, right: Value) -> str:
-    first, second = as_text(context, left), as_text(context, right)
-    context.limits.check_text(len(first) + len(second))
-    return from_utf16(first + second)
+    return from_utf16(context.limits.join([as_text(context, left), as_text(context, right)]))
 
 
 def _repeat(context: Context, text: str, times: float) -> str:

@@ -33,18 +33,12 @@ def as_text(context: Context, value: Value, is_nested: bool = False) -> str:
     if kind == "widget":
         return plain.web_link_json(value.url, value.display)
     if kind == "array":
-        text = joined(context, [as_text(context, item, True) for item in value], ", ")
+        text = context.limits.join([as_text(context, item, True) for item in value], ", ")
         return f"[{text}]" if is_nested else text
     if kind == "object":
         pairs = [f"{name}: {as_text(context, item, True)}" for name, item in _in_order(value)]
-        return f"{{ {joined(context, pairs, ', ')} }}"
+        return f"{{ {context.limits.join(pairs, ', ')} }}"
     return "<function>"
-
-
-def joined(context: Context, texts: list[str], separator: str) -> str:
-    context.limits.spend(len(texts))
-    context.limits.check_text(sum(map(len, texts)) + len(separator) * len(texts))
-    return separator.join(texts)
 
 
 def _in_order(row: Row) -> list[tuple[str, Value]]:

@@ -84,6 +84,11 @@ class Limits:
             raise LimitError(f"A text passed the limit of {MAX_CHARACTERS:,} characters. {_ADVICE}")
         self.spend(int(length) // 100)
 
+    def join(self, texts: list[str], separator: str = "") -> str:
+        self.spend(len(texts))
+        self.check_text(sum(map(len, texts)) + len(separator) * len(texts))
+        return separator.join(texts)
+
     def batches(self, items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
         """`items` a few at a time, with the limits checked between."""
         remaining = iter(items)

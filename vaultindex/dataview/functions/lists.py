@@ -9,7 +9,7 @@ from vaultindex.dataview.context import Context
 from vaultindex.dataview.failure import Failure
 from vaultindex.dataview.functions.overloads import ANY_ARGUMENTS, FUNCTIONS, Function, null, same
 from vaultindex.dataview.operators import OPERATORS, field_of
-from vaultindex.dataview.showing import as_text, joined
+from vaultindex.dataview.showing import as_text
 from vaultindex.dataview.values import Lambda, Value, is_truthy
 from vaultindex.text.js_values import from_utf16, to_integer, to_utf16, utf16_length
 
@@ -130,7 +130,7 @@ def _join(context: Context, items: Value, separator: str | None = None) -> str:
     if not isinstance(items, list):
         return as_text(context, items)
     texts = [as_text(context, item) for item in items]
-    return from_utf16(joined(context, texts, ", " if separator is None else separator))
+    return from_utf16(context.limits.join(texts, ", " if separator is None else separator))
 
 
 def _flat(context: Context, items: Items, depth: float = 1) -> Items:

@@ -8,7 +8,7 @@ from vaultindex.calls.call import remark
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.failure import Failure
 from vaultindex.dataview.functions.overloads import Function, define
-from vaultindex.dataview.showing import as_text, joined
+from vaultindex.dataview.showing import as_text
 from vaultindex.dataview.values import Link, Value
 from vaultindex.errors import VaultError
 from vaultindex.text.js_values import from_utf16, to_integer, to_utf16, utf16_length
@@ -73,7 +73,7 @@ def _split(context: Context, text: str, source: str, most: float = -1) -> list[s
 
 
 def _replace(context: Context, text: str, old: str, new: str) -> str:
-    return from_utf16(joined(context, text.split(old) if old else list(to_utf16(text)), new))
+    return from_utf16(context.limits.join(text.split(old) if old else list(to_utf16(text)), new))
 
 
 def _contains_word(context: Context, text: str, word: str) -> bool:
@@ -110,7 +110,7 @@ def _display(context: Context, value: Value) -> str:
     if value is None:
         return ""
     if isinstance(value, list):
-        return joined(context, [_display(context, item) for item in value], ", ")
+        return context.limits.join([_display(context, item) for item in value], ", ")
     if isinstance(value, Link):
         if value.display:
             return _display(context, value.display)
