@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
-from vaultindex.bases import functions, sequences  # noqa: F401  They declare the functions.
+from vaultindex.bases import functions  # noqa: F401  It declares the functions.
 from vaultindex.bases.calling import FUNCTIONS, Function, check_count, find_method
 from vaultindex.bases.conversions import is_truthy, limited_list, to_text, type_name
 from vaultindex.bases.files import File, Files, Preload, lookup

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
-from vaultindex.bases import sequences
 from vaultindex.bases.conversions import identity, is_empty
 from vaultindex.bases.evaluator import Compiler
 from vaultindex.bases.files import File, lookup
-from vaultindex.bases.functions import rounded
+from vaultindex.bases.functions import aggregates
+from vaultindex.bases.functions.numbers import rounded
 from vaultindex.bases.operators import calculate
 from vaultindex.bases.values import EvaluationError, Value
 from vaultindex.errors import did_you_mean
@@ -21,21 +21,21 @@ def _to_two_places(number: float | None) -> float | None:
 
 
 def _range(values: list[Value], row: File) -> Value:
-    if (largest := sequences.largest(values)) is not None:
-        return calculate("-", largest, sequences.smallest(values), row)
-    return calculate("-", sequences.latest(values), sequences.earliest(values), row)
+    if (largest := aggregates.largest(values)) is not None:
+        return calculate("-", largest, aggregates.smallest(values), row)
+    return calculate("-", aggregates.latest(values), aggregates.earliest(values), row)
 
 
 _BUILT_IN: dict[str, Summary] = {
-    "Average": lambda values, row: _to_two_places(sequences.mean(values)),
-    "Min": lambda values, row: sequences.smallest(values),
-    "Max": lambda values, row: sequences.largest(values),
-    "Sum": lambda values, row: sequences.total(values),
+    "Average": lambda values, row: _to_two_places(aggregates.mean(values)),
+    "Min": lambda values, row: aggregates.smallest(values),
+    "Max": lambda values, row: aggregates.largest(values),
+    "Sum": lambda values, row: aggregates.total(values),
     "Range": _range,
-    "Median": lambda values, row: sequences.median(values),
-    "Stddev": lambda values, row: _to_two_places(sequences.standard_deviation(values)),
-    "Earliest": lambda values, row: sequences.earliest(values),
-    "Latest": lambda values, row: sequences.latest(values),
+    "Median": lambda values, row: aggregates.median(values),
+    "Stddev": lambda values, row: _to_two_places(aggregates.standard_deviation(values)),
+    "Earliest": lambda values, row: aggregates.earliest(values),
+    "Latest": lambda values, row: aggregates.latest(values),
     "Checked": lambda values, row: float(sum(value is True for value in values)),
     "Unchecked": lambda values, row: float(sum(value is False for value in values)),
     "Empty": lambda values, row: float(sum(map(is_empty, values))),
