@@ -11,9 +11,10 @@ from vaultindex.bases.alike import results
 from vaultindex.bases.conversions import identity, is_empty, is_truthy, to_plain
 from vaultindex.bases.evaluator import Compiler, Expression
 from vaultindex.bases.files import File, Files, among
-from vaultindex.bases.narrowing import has_coarse_key, leading, narrowed, property_key, within_reach
+from vaultindex.bases.narrowing import narrowed, property_key
 from vaultindex.bases.ordering import BY_NAME, Key, Ranked, first_ids, sort_key
 from vaultindex.bases.settled import settled
+from vaultindex.bases.sort_narrowing import has_coarse_key, leading, within_reach
 from vaultindex.bases.summaries import find_summary
 from vaultindex.bases.values import EvaluationError, Link, Value
 from vaultindex.calls.call import present, remark, to_json

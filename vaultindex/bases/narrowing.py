@@ -6,23 +6,20 @@ clause also passes the values whose fate SQL cannot tell.
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
-from itertools import islice
-from typing import Any
 
-from vaultindex.bases.evaluator import BACKLINK_COUNT, Compiler, is_constant
-from vaultindex.bases.files import EVERY_FILE, File, Files, Preload, among, lookup
+from vaultindex.bases.evaluator import Compiler, is_constant
+from vaultindex.bases.files import EVERY_FILE, File
 from vaultindex.bases.operators import ORDERS, as_date, folded_tag, target_name
 from vaultindex.bases.times import Date
 from vaultindex.bases.values import EvaluationError, Link, Value, as_link
 from vaultindex.calls.call import to_json
-from vaultindex.formats.bases.definition import Filter, Sort, Statement
+from vaultindex.formats.bases.definition import Filter, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary
 from vaultindex.query.clauses import (
     Clause,
     at_or_under,
-    first_letters,
     joined,
     joined_if_known,
     with_tag,
@@ -30,13 +27,10 @@ from vaultindex.query.clauses import (
 from vaultindex.text.folding import fold_case
 from vaultindex.text.js_values import parse_number
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
 _CONTAINS = ("contains", "containsAny", "containsAll")
 _PATH_FIELDS = ("name", "basename", "fullname", "path", "folder")
-_TIMES = {"mtime": "modified", "ctime": "coalesce(nullif(created, 0), modified)"}
-_COARSE_KEYS = {**_TIMES, "size": "size", "name": first_letters("name")}
-_MOST_LINKED = """SELECT target_id, count(*) FROM note_links WHERE target_id IS NOT NULL
-                  GROUP BY target_id ORDER BY count(*) DESC LIMIT ?"""
+FILE_TIMES = {"mtime": "modified", "ctime": "coalesce(nullif(created, 0), modified)"}
 _MOST_CLAUSES = 30  # SQLite limits a statement's depth and its parameters.
 
 # In note_properties a link is text that starts with "[", and so is a list in a list.
@@ -48,88 +42,6 @@ def narrowed(filter: Filter, compiler: Compiler) -> Clause:
     """A condition on the table `files`."""
     row = compiler.any_row()
     return (row and _Narrower(compiler, row).filter(filter, 0)) or EVERY_FILE
-
-
-def within_reach(
-    where: Clause, sort: Sort, limit: int, test: Callable[[File], bool], compiler: Compiler
-) -> Clause:
-    """Narrow a view such as "the 20 newest" or "the 20 most linked".
-
-    Any `limit` rows set a bar that the first `limit` must reach. SQL finds some that set it high.
-    """
-    node, files = sort.property.node(), compiler.files
-    if sort.property.kind == "formula":
-        node = lookup(compiler.formulas, sort.property.name) or node
-    expression = compiler.compile(node)
-
-    def first_values(likely: list[Any]) -> list[Value]:
-        inside = joined("AND", [among(row[0] for row in likely), where])
-        found = {file.id: file for file in files.scan(inside, Preload())}
-        rows = filter(test, (found[row[0]] for row in likely if row[0] in found))
-        values = list(map(expression, islice(rows, limit)))
-        return values if len(values) == limit and all(values) else []
-
-    if column := _TIMES.get(_file_field(node) or ""):
-        direction, sign = ("DESC", ">=") if sort.descending else ("ASC", "<=")
-        select = f"SELECT id FROM files WHERE {where.sql} ORDER BY {column} {direction} LIMIT ?"
-        likely = files.db.execute(select, [*where.parameters, 10 * limit]).fetchall()
-        if times := first_values(likely):
-            return joined("AND", [where, _time_compared(column, sign, times[-1])])
-    elif node == BACKLINK_COUNT and sort.descending:
-        likely = files.db.execute(_MOST_LINKED, [10 * limit]).fetchall()
-        counts = first_values(likely)
-        # A file has no more backlinks than links to it, so the list must reach below the bar.
-        if counts and likely[-1][1] < (bar := min(counts)):
-            most_linked = among(file_id for file_id, links in likely if links >= bar)
-            return joined("AND", [where, most_linked])
-    return where
-
-
-def exact_time_test(subject: Node, sign: str, other: Node, compiler: Compiler) -> Clause | None:
-    """For `file.mtime > date` and the like, unless a file's time is too near the date to tell."""
-    column = _TIMES.get(_file_field(subject) or "")
-    row = compiler.any_row()
-    if not (column and row and is_constant(other)):
-        return None
-    try:
-        date = compiler.compile(other)(row)
-    except EvaluationError:
-        return None
-    if not isinstance(date, Date):
-        return None
-    may_hold, may_not = (_time_compared(column, each, date) for each in (sign, _MIRRORED[sign]))
-    if compiler.files.count(joined("AND", [may_hold, may_not])):
-        return None
-    return Clause(f"coalesce({may_hold.sql}, 0)", may_hold.parameters)
-
-
-def has_coarse_key(sorts: Sequence[Sort]) -> bool:
-    return _first_sort(sorts)[0] in _COARSE_KEYS
-
-
-def _first_sort(sorts: Sequence[Sort]) -> tuple[str, bool]:
-    """The field of `file`, if it is one, and whether it descends."""
-    if not sorts:
-        return "name", False
-    return _file_field(sorts[0].property.node()) or "", sorts[0].descending
-
-
-def leading(matches: Clause, sorts: Sequence[Sort], keep: int, files: Files) -> Clause:
-    """Those of the matches that a coarse key leaves a chance to be among the first `keep`."""
-    field, descending = _first_sort(sorts)
-    key = _COARSE_KEYS[field]
-    last = files.db.execute(
-        f"""SELECT {key} AS coarse FROM files WHERE ({matches.sql}) AND coarse NOT NULL
-            ORDER BY coarse {"DESC" if descending else "ASC"} LIMIT 1 OFFSET ?""",
-        [*matches.parameters, min(keep, 2**62)],
-    ).fetchone()
-    if last is None:
-        return matches
-    bar = last[0]
-    if field in _TIMES:
-        bar += -_clock_slack(bar) if descending else _clock_slack(bar)
-    reaches = Clause(f"coalesce({key} {'>=' if descending else '<='} ?, 1)", [bar])
-    return joined("AND", [matches, reaches])
 
 
 class _Narrower:
@@ -156,9 +68,9 @@ class _Narrower:
         if self.clauses_left < 0:
             return None
         match node:
-            case Binary(sign, left, right) if sign in _MIRRORED:
+            case Binary(sign, left, right) if sign in MIRRORED:
                 return self._compared(left, sign, right) or self._compared(
-                    right, _MIRRORED[sign], left
+                    right, MIRRORED[sign], left
                 )
             case Call(Member(Name("this"), Literal("file")), "hasLink", (Name("file"),)):
                 return self._linked_from_this()
@@ -184,14 +96,14 @@ class _Narrower:
             return None
 
     def _compared(self, subject: Node, sign: str, other: Node) -> Clause | None:
-        key, field = property_key(subject), _file_field(subject)
+        key, field = property_key(subject), file_field(subject)
         value = None if key is None and field is None else self._constant(other)
         if value is None:
             return None
         if key is not None:
             return None if key == "tags" else _property_compared(key, sign, value)
-        if field in _TIMES and isinstance(value, Date):
-            return _time_compared(_TIMES[field], sign, value)
+        if field in FILE_TIMES and isinstance(value, Date):
+            return time_compared(FILE_TIMES[field], sign, value)
         if sign == "==" and type(value) is str and value != "/":
             if field == "folder":
                 return Clause("folder = ?", [value])
@@ -204,7 +116,7 @@ class _Narrower:
     def _method(self, subject: Node, name: str, value: Value) -> Clause | None:
         if value is None:
             return None
-        field = _file_field(subject)
+        field = file_field(subject)
         if (field == "file" and name == "hasLink") or (field == "links" and name in _CONTAINS):
             return self._linking_to(value)
         if isinstance(subject, Call) and (subject.subject, subject.name) == (None, "list"):
@@ -259,7 +171,7 @@ def property_key(node: Node) -> str | None:
     return None
 
 
-def _file_field(node: Node) -> str | None:
+def file_field(node: Node) -> str | None:
     match node:
         case Name("file"):
             return "file"
@@ -314,16 +226,16 @@ def _is_only_text(value: Value) -> bool:
     return type(value) is str and math.isnan(parse_number(value)) and not as_date(value)
 
 
-def _time_compared(column: str, sign: str, date: Date) -> Clause:
+def time_compared(column: str, sign: str, date: Date) -> Clause:
     """== may compare whole days."""
     seconds = date.milliseconds() / 1000
-    slack = 2 * 86_400 if sign == "==" else _clock_slack(seconds)
+    slack = 2 * 86_400 if sign == "==" else clock_slack(seconds)
     low = -math.inf if sign in ("<", "<=") else seconds - slack
     high = math.inf if sign in (">", ">=") else seconds + slack
     return Clause(f"{column} BETWEEN ? AND ?", [low, high])
 
 
-def _clock_slack(seconds: float) -> float:
+def clock_slack(seconds: float) -> float:
     """Times compare by the local clock, which repeats an hour or two when it is put back."""
     hours = 2 * 3600
     if not 86_400 < seconds < 2**31:  # Not every system knows the zone then.

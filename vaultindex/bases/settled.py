@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from vaultindex.bases.evaluator import Compiler
+from vaultindex.bases.evaluator import Compiler, is_constant
 from vaultindex.bases.files import EVERY_FILE, HAS_BACKLINK, HAS_LINK
-from vaultindex.bases.narrowing import exact_time_test
+from vaultindex.bases.narrowing import FILE_TIMES, MIRRORED, file_field, time_compared
 from vaultindex.bases.operators import folded_tag
+from vaultindex.bases.times import Date
+from vaultindex.bases.values import EvaluationError
 from vaultindex.formats.bases.definition import Conjunction, Filter, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary, walk
 from vaultindex.query.clauses import Clause, at_or_under, joined, joined_if_known, with_tag
@@ -66,7 +68,7 @@ def _of_node(node: Node, compiler: Compiler) -> Clause | None:
             sides = [_of_node(side, compiler) for side in (left, right)]
             return joined_if_known("AND" if sign == "&&" else "OR", sides)
         case Binary("<" | "<=" | ">" | ">=" as sign, left, right):
-            return exact_time_test(left, sign, right, compiler)
+            return _exact_time_test(left, sign, right, compiler)
         case Binary("!=", left, right):
             return _negated(_of_node(Binary("==", left, right), compiler))
         case Binary("==", Member(Name("file"), Literal("ext")), Literal("md")):
@@ -79,6 +81,24 @@ def _of_node(node: Node, compiler: Compiler) -> Clause | None:
             if name := folded_tag(tag):
                 return with_tag(name)
     return None
+
+
+def _exact_time_test(subject: Node, sign: str, other: Node, compiler: Compiler) -> Clause | None:
+    """For `file.mtime > date` and the like, unless a file's time is too near the date to tell."""
+    column = FILE_TIMES.get(file_field(subject) or "")
+    row = compiler.any_row()
+    if not (column and row and is_constant(other)):
+        return None
+    try:
+        date = compiler.compile(other)(row)
+    except EvaluationError:
+        return None
+    if not isinstance(date, Date):
+        return None
+    may_hold, may_not = (time_compared(column, each, date) for each in (sign, MIRRORED[sign]))
+    if compiler.files.count(joined("AND", [may_hold, may_not])):
+        return None
+    return Clause(f"coalesce({may_hold.sql}, 0)", may_hold.parameters)
 
 
 def _negated(clause: Clause | None) -> Clause | None:
