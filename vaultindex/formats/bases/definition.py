@@ -16,13 +16,20 @@ from vaultindex.formats.bases.syntax import (
     ParseError,
     parse,
 )
+from vaultindex.formats.bases.yaml_nodes import (
+    fault_at,
+    has_tag,
+    is_null,
+    items_of,
+    mapping_of,
+    text_of,
+)
 from vaultindex.text.lines import line_and_column, with_lf
 
 MAX_SIZE = 1 << 20
 MAX_FILTERS = 1000
 _MOST_VIEWS_CHECKED = 50
 
-_NULLS = ("", "~", "null", "Null", "NULL")
 _SECTIONS = ("filters", "formulas", "properties", "summaries", "views")
 _FILE_LABELS = {
     "file": "file",
@@ -100,17 +107,17 @@ class Base:
         self._filters_left = MAX_FILTERS
         self.faults: list[str] = []
         """What Obsidian passes over in silence."""
-        self._sections = self._mapping(self._root(), "A base")
+        self._sections = mapping_of(self._root(), "A base")
         for key in self._sections.keys() - _SECTIONS:
             if suggestion := did_you_mean(key, _SECTIONS, cutoff=0.8):
                 self.faults.append(f'The base\'s "{key}" is ignored.{suggestion}')
         self.formulas = self._expressions("formulas")
         self.summaries = self._expressions("summaries")
         self.labels = self._labels()
-        views = self._items(self._sections.get("views"), '"views"')
-        self._views = [self._mapping(view, "A view") for view in views] or [{}]
+        views = items_of(self._sections.get("views"), '"views"')
+        self._views = [mapping_of(view, "A view") for view in views] or [{}]
         self.view_names = [
-            self._text(view.get("name"), "A view's name") or self._layout(view).title()
+            text_of(view.get("name"), "A view's name") or _layout(view).title()
             for view in self._views
         ]
 
@@ -135,16 +142,16 @@ class Base:
         self._filters_left = MAX_FILTERS
         view = self._views[position]
         filters = (self._filter(part.get("filters"), 0) for part in (self._sections, view))
-        summaries = self._mapping(view.get("summaries"), '"summaries"')
+        summaries = mapping_of(view.get("summaries"), '"summaries"')
         return View(
             self.view_names[position],
-            self._layout(view),
+            _layout(view),
             Conjunction("and", tuple(filter(None, filters))),
-            [self._property(item) for item in self._items(view.get("order"), '"order"')],
-            [self._sort(item) for item in self._items(view.get("sort"), '"sort"')],
-            None if _is_null(view.get("groupBy")) else self._sort(view["groupBy"]),
-            self._limit(view.get("limit")),
-            {Property.named(key): self._text(node, "A summary") for key, node in summaries.items()},
+            [_property(item) for item in items_of(view.get("order"), '"order"')],
+            [_sort(item) for item in items_of(view.get("sort"), '"sort"')],
+            None if is_null(view.get("groupBy")) else _sort(view["groupBy"]),
+            _limit(view.get("limit")),
+            {Property.named(key): text_of(node, "A summary") for key, node in summaries.items()},
         )
 
     def _position(self, name: str) -> int:
@@ -170,79 +177,30 @@ class Base:
             raise VaultError(f"The base is not valid YAML{where}: {cause}. {hint}") from None
         return root
 
-    def _fault(self, node: yaml.Node, message: str) -> VaultError:
-        mark = node.start_mark
-        return VaultError(f"In the base, line {mark.line + 1}, column {mark.column + 1}: {message}")
-
-    def _mapping(self, node: yaml.Node | None, what: str) -> dict[str, yaml.Node]:
-        if node is None or _is_null(node):
-            return {}
-        if not isinstance(node, yaml.MappingNode):
-            raise self._fault(node, f"{what} must be a set of `key: value` lines.")
-        return {self._text(key, "A key"): value for key, value in node.value}
-
-    def _items(self, node: yaml.Node | None, what: str) -> list[yaml.Node]:
-        if node is None or _is_null(node):
-            return []
-        if not isinstance(node, yaml.SequenceNode):
-            raise self._fault(node, f'{what} must be a list, with "- " before each item.')
-        return list(node.value)
-
-    def _text(self, node: yaml.Node | None, what: str) -> str:
-        if node is None or _is_null(node):
-            return ""
-        if not isinstance(node, yaml.ScalarNode):
-            raise self._fault(node, f"{what} must be text. Put it in '...'.")
-        return str(node.value)
-
-    def _layout(self, view: dict[str, yaml.Node]) -> str:
-        return self._text(view.get("type"), "A view's type") or "table"
-
-    def _property(self, node: yaml.Node) -> Property:
-        return Property.named(self._text(node, "A property"))
-
     def _labels(self) -> dict[Property, str]:
         labels = {}
-        for name, node in self._mapping(self._sections.get("properties"), '"properties"').items():
-            label = self._mapping(node, "A property's settings").get("displayName")
-            labels[Property.named(name)] = self._text(label, '"displayName"')
+        for name, node in mapping_of(self._sections.get("properties"), '"properties"').items():
+            label = mapping_of(node, "A property's settings").get("displayName")
+            labels[Property.named(name)] = text_of(label, '"displayName"')
         return labels
 
-    def _sort(self, node: yaml.Node) -> Sort:
-        if isinstance(node, yaml.ScalarNode):
-            return Sort(self._property(node), False)
-        fields = self._mapping(node, "A sort")
-        property = fields.get("property") or fields.get("column")  # As early versions wrote it.
-        if property is None:
-            raise self._fault(node, 'Name what to sort or group by, as in "property: file.name".')
-        direction = self._text(fields.get("direction"), '"direction"').upper()
-        if direction not in ("", "ASC", "DESC"):
-            raise self._fault(fields["direction"], '"direction" must be ASC or DESC.')
-        return Sort(self._property(property), direction == "DESC")
-
-    def _limit(self, node: yaml.Node | None) -> int | None:
-        text = self._text(node, '"limit"') or "0"
-        if node and not (text.isdecimal() and len(text) < 16):
-            raise self._fault(node, '"limit" must be a whole number.')
-        return int(text) or None
-
     def _filter(self, node: yaml.Node | None, depth: int) -> Filter | None:
-        if node is None or (_is_null(node) and not _has_tag(node)):
+        if node is None or (is_null(node) and not has_tag(node)):
             return None
         self._filters_left -= 1
         if self._filters_left < 0 or depth > MAX_DEPTH:
             limits = f"{MAX_FILTERS:,} filters, nested {MAX_DEPTH} deep"
-            raise self._fault(node, f"A view has a limit of {limits}.")
+            raise fault_at(node, f"A view has a limit of {limits}.")
         if isinstance(node, yaml.ScalarNode):
-            is_blank = not node.value.strip() and not _has_tag(node)
+            is_blank = not node.value.strip() and not has_tag(node)
             return None if is_blank else Statement(self._expression(node))
-        fields = self._mapping(node, 'A filter that is no expression, such as "and:",')
+        fields = mapping_of(node, 'A filter that is no expression, such as "and:",')
         if not fields:
             return None
         (word, listed), *others = fields.items()
         if others or word not in ("and", "or", "not"):
             hint = "Nest one in the other." if others else _QUOTE_HINT
-            raise self._fault(node, f'A filter has just one of "and", "or" and "not". {hint}')
+            raise fault_at(node, f'A filter has just one of "and", "or" and "not". {hint}')
         items = listed.value if isinstance(listed, yaml.SequenceNode) else [listed]
         filters = tuple(filter(None, (self._filter(item, depth + 1) for item in items)))
         return Conjunction(word, filters) if filters else None
@@ -251,11 +209,11 @@ class Base:
         """As in Obsidian, one that does not parse is empty."""
         expressions: dict[str, Node] = {}
         parsed: dict[int, Node] = {}  # Aliases could repeat a long one many times.
-        for name, node in self._mapping(self._sections.get(section), f'"{section}"').items():
+        for name, node in mapping_of(self._sections.get(section), f'"{section}"').items():
             if id(node) not in parsed:
                 parsed[id(node)] = Literal(None)
                 try:
-                    if self._text(node, "A formula").strip() or _has_tag(node):
+                    if text_of(node, "A formula").strip() or has_tag(node):
                         parsed[id(node)] = self._expression(node)
                 except VaultError as error:
                     self.faults.append(f'{error} So "{name}" is empty, as in Obsidian.')
@@ -263,8 +221,8 @@ class Base:
         return expressions
 
     def _expression(self, node: yaml.Node) -> Node:
-        if _has_tag(node):
-            raise self._fault(node, _QUOTE_HINT)
+        if has_tag(node):
+            raise fault_at(node, _QUOTE_HINT)
         try:
             return parse(node.value)
         except ParseError as error:
@@ -284,6 +242,34 @@ class Base:
         return index
 
 
+def _layout(view: dict[str, yaml.Node]) -> str:
+    return text_of(view.get("type"), "A view's type") or "table"
+
+
+def _property(node: yaml.Node) -> Property:
+    return Property.named(text_of(node, "A property"))
+
+
+def _sort(node: yaml.Node) -> Sort:
+    if isinstance(node, yaml.ScalarNode):
+        return Sort(_property(node), False)
+    fields = mapping_of(node, "A sort")
+    property = fields.get("property") or fields.get("column")  # As early versions wrote it.
+    if property is None:
+        raise fault_at(node, 'Name what to sort or group by, as in "property: file.name".')
+    direction = text_of(fields.get("direction"), '"direction"').upper()
+    if direction not in ("", "ASC", "DESC"):
+        raise fault_at(fields["direction"], '"direction" must be ASC or DESC.')
+    return Sort(_property(property), direction == "DESC")
+
+
+def _limit(node: yaml.Node | None) -> int | None:
+    text = text_of(node, '"limit"') or "0"
+    if node and not (text.isdecimal() and len(text) < 16):
+        raise fault_at(node, '"limit" must be a whole number.')
+    return int(text) or None
+
+
 def _as_meant(source: str) -> str:
     """Without a code block's fences, or the no-break spaces that a web page indents with."""
     source = with_lf(source).removeprefix("\ufeff")
@@ -292,14 +278,3 @@ def _as_meant(source: str) -> str:
     if "\xa0" in source:
         source = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), source)
     return source
-
-
-def _is_null(node: yaml.Node | None) -> bool:
-    if node is None:
-        return True
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS
-
-
-def _has_tag(node: yaml.Node) -> bool:
-    """To YAML, `!done` without quotes is a tag on no text."""
-    return node.tag.startswith("!")
