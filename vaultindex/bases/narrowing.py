@@ -17,20 +17,15 @@ from vaultindex.bases.values import EvaluationError, Link, Value, as_link
 from vaultindex.calls.call import to_json
 from vaultindex.formats.bases.definition import Filter, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary
-from vaultindex.query.clauses import (
-    Clause,
-    at_or_under,
-    joined,
-    joined_if_known,
-    with_tag,
-)
+from vaultindex.query.clauses import Clause, at_or_under, joined, joined_if_known, with_tag
 from vaultindex.text.folding import fold_case
 from vaultindex.text.js_values import parse_number
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+FILE_TIMES = {"mtime": "modified", "ctime": "coalesce(nullif(created, 0), modified)"}
+
 _CONTAINS = ("contains", "containsAny", "containsAll")
 _PATH_FIELDS = ("name", "basename", "fullname", "path", "folder")
-FILE_TIMES = {"mtime": "modified", "ctime": "coalesce(nullif(created, 0), modified)"}
 _MOST_CLAUSES = 30  # SQLite limits a statement's depth and its parameters.
 
 # In note_properties a link is text that starts with "[", and so is a list in a list.

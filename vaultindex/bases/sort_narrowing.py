@@ -9,11 +9,7 @@ from vaultindex.bases.files import File, Files, Preload, among, lookup
 from vaultindex.bases.narrowing import FILE_TIMES, clock_slack, file_field, time_compared
 from vaultindex.bases.values import Value
 from vaultindex.formats.bases.definition import Sort
-from vaultindex.query.clauses import (
-    Clause,
-    first_letters,
-    joined,
-)
+from vaultindex.query.clauses import Clause, first_letters, joined
 
 _COARSE_KEYS = {**FILE_TIMES, "size": "size", "name": first_letters("name")}
 _MOST_LINKED = """SELECT target_id, count(*) FROM note_links WHERE target_id IS NOT NULL
