@@ -38,6 +38,11 @@ def to_fixed(number: float, digits: int) -> str:
     return f"-{rounded:f}" if number < 0 else f"{rounded:f}"
 
 
+def made_whole(rounding: Callable[[float], int], number: float) -> float:
+    """As `Math.floor` and its like, which leave NaN and the infinities as they are."""
+    return float(rounding(number)) if math.isfinite(number) else number
+
+
 def round_half_up(number: float) -> float:
     """As `Math.round`, which takes -2.5 to -2."""
     if not math.isfinite(number):

@@ -6,10 +6,9 @@ import random
 from vaultindex.bases.calling import declare
 from vaultindex.bases.conversions import type_name
 from vaultindex.bases.times import Date
-from vaultindex.bases.values import (
-    EvaluationError,
-)
+from vaultindex.bases.values import EvaluationError
 from vaultindex.text.js_values import (
+    made_whole,
     parse_leading_number,
     round_half_up,
     to_fixed,
@@ -56,12 +55,12 @@ def _abs(number: float) -> float:
 
 @declare("ceil", float)
 def _ceil(number: float) -> float:
-    return float(math.ceil(number)) if math.isfinite(number) else number
+    return made_whole(math.ceil, number)
 
 
 @declare("floor", float)
 def _floor(number: float) -> float:
-    return float(math.floor(number)) if math.isfinite(number) else number
+    return made_whole(math.floor, number)
 
 
 @declare("round", float)

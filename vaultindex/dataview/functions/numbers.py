@@ -8,7 +8,7 @@ from decimal import Context as Precision
 from vaultindex.dataview.context import Context
 from vaultindex.dataview.failure import Failure
 from vaultindex.dataview.functions.overloads import Function, Implementation, define, null
-from vaultindex.text.js_values import round_half_up, to_fixed, to_integer, to_utf16
+from vaultindex.text.js_values import made_whole, round_half_up, to_fixed, to_integer, to_utf16
 
 _MOST_PLACES = 100
 _32_BITS = 0xFFFFFFFF
@@ -23,7 +23,7 @@ def _round(_: Context, number: float, places: float | None = None) -> float:
 
 
 def _whole(function: Callable[[float], int]) -> Implementation:
-    return lambda _, number: float(function(number)) if math.isfinite(number) else number
+    return lambda _, number: made_whole(function, number)
 
 
 def _currency(context: Context, amount: float, code: str = "USD") -> str:
