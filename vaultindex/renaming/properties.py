@@ -91,7 +91,7 @@ def _merged(text: str, old: str, new: str) -> str:
     changes: dict[str, Any] = dict.fromkeys(keys[1:])
     if values:
         changes[keys[0]] = values[0]
-    return set_properties(text, changes)
+    return set_properties(text, changes, keep_comments=True)
 
 
 def _remark_on_type(vault: Vault, old: str, new: str) -> None:

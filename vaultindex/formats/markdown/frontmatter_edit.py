@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter, deque
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from vaultindex.formats.markdown.frontmatter import (
     starts_like_frontmatter,
 )
 from vaultindex.formats.markdown.json_frontmatter import is_json_object, with_member
+from vaultindex.formats.markdown.yaml_comments import only_comments
 from vaultindex.formats.markdown.yaml_writing import styled_like, yaml_value
 from vaultindex.text.folding import fold_case
 from vaultindex.text.lines import line_end_of, split_lines
@@ -72,9 +74,10 @@ def with_comments_of(entry: Entry, lines: list[str], new_line: str, end: str) ->
     return [new_line + comment + end, *below]
 
 
-def set_properties(text: str, values: Mapping[str, Any]) -> str:
+def set_properties(text: str, values: Mapping[str, Any], *, keep_comments: bool = False) -> str:
     """Set properties, or remove them for None, in the style that the note already has for them.
 
+    Comments stay, but those of a removed property only with `keep_comments`.
     Refuses frontmatter that cannot be read, and an edit that would not read back as asked.
     """
     lines = _source_lines(text)
@@ -97,7 +100,8 @@ def set_properties(text: str, values: Mapping[str, Any]) -> str:
                 source = with_member(source, key, wanted.get(key))
         edited = _with_source(text, [source])
     else:
-        edited = _with_source(text, _edit_mapping(lines, old, wanted, line_end_of(text)))
+        end = line_end_of(text)
+        edited = _with_source(text, _edit_mapping(lines, old, wanted, end, keep_comments))
     try:
         if _same(read_properties("".join(_source_lines(edited))), wanted):
             return edited
@@ -173,12 +177,17 @@ def replace_entries(
 
 
 def _edit_mapping(
-    lines: list[str], old: dict[str, Any], wanted: dict[str, Any], end: str
+    lines: list[str], old: dict[str, Any], wanted: dict[str, Any], end: str, keep_comments: bool
 ) -> list[str]:
     entries = _entries(lines)
     by_key = {entry.key: entry for entry in entries}
     indent = re.split("[^ ]", entries[0].head)[0] if entries else ""
     new: dict[str, list[str]] = {key: [] for key in old if key not in wanted}
+    for gone in entries:
+        if keep_comments and gone.key in new:
+            # Any deeper, a comment could become text of a block scalar above it.
+            comments = filter(None, only_comments(lines[gone.start : gone.stop]))
+            new[gone.key] += (indent + comment.lstrip() for comment in comments)
     for key, value in wanted.items():
         if key in old and _same(old[key], value):
             continue
@@ -196,15 +205,14 @@ def _edit_entry(head: str, lines: list[str], old: Any, value: Any, end: str) -> 
     written = _without_comment(after_colon)
     if rest and value and not written.strip():
         if isinstance(old, dict) and isinstance(value, dict):
-            return [first, *_edit_mapping(rest, old, value, end)]
+            return [first, *_edit_mapping(rest, old, value, end, keep_comments=True)]
         is_list = isinstance(old, list) and isinstance(value, list)
         if is_list and (items := _edit_items(rest, old, value, end)):
             return [first, *items]
     space = written[: len(written) - len(written.lstrip())] if written.strip() else " "
-    comments = [] if _BLOCK_SCALAR.match(written) else list(filter(_is_comment, rest))
     return [
         head + space + styled_like(value, written.strip()) + after_colon[len(written) :],
-        *comments,
+        *filter(None, only_comments(lines)[1:]),
     ]
 
 
@@ -214,27 +222,33 @@ def _without_comment(line: str) -> str:
 
 
 def _edit_items(lines: list[str], old: list[Any], wanted: list[Any], end: str) -> list[str]:
-    """A block list in which the items that stay keep their lines, and the comments above them."""
+    """A block list in which the items that stay keep their lines, and the others their comments."""
     dash = next((found[0] for line in lines if (found := _ITEM.match(line))), None)
     if dash is None:
         return []
     items: list[list[str]] = []
     above: list[str] = []
-    for line in lines:
+    for line, comment in zip(lines, only_comments(lines), strict=True):
         above.append(line)
         if line.startswith(dash) or line.rstrip() == dash.rstrip():
             items.append([])
-        if items and line.strip() and not _is_comment(line):
+        if items and line.strip() and line != comment:
             items[-1] += above
             above = []
     if len(items) != len(old):
         return []
-    spare: dict[str, list[list[str]]] = {}
-    for value, item in zip(reversed(old), reversed(items), strict=True):
-        spare.setdefault(json.dumps(value), []).append(item)
+    missing = Counter(map(json.dumps, wanted))
+    staying: dict[str, deque[list[str]]] = {}
     result: list[str] = []
+    previous = result
+    for written, item in zip(map(json.dumps, old), items, strict=True):
+        if missing[written]:
+            missing[written] -= 1
+            staying.setdefault(written, deque()).append(item)
+            previous = item
+        else:
+            previous += filter(None, only_comments(item))
     for value in wanted:
-        kept = spare.get(json.dumps(value))
-        result += kept.pop() if kept else [dash + yaml_value(value, bare_dates=True) + end]
-    dropped = (line for unused in spare.values() for item in unused for line in item)
-    return [*filter(_is_comment, dropped), *result]
+        kept = staying.get(json.dumps(value))
+        result += kept.popleft() if kept else [dash + yaml_value(value, bare_dates=True) + end]
+    return result
