@@ -126,6 +126,43 @@ def test_a_property(make_vault, path, text):
     check(make_vault, files, "rename", kind="property", old="status", new="state")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nstate: open\n---\nstatus:: closed\n",
+        "---\nstatus: open\n---\nIt is [State:: closed].\n",
+        "---\nstate:\n---\nstatus:: closed\n",
+        "state:: open\nstatus:: closed\n",
+        "Status:: open\nstatus:: closed\n",
+        "state:: open\n\n- status:: closed\n",
+        "status:: open\n\n- state:: closed\n",
+        "- [ ] a [state:: open]\n  and [status:: closed]\n",
+    ],
+)
+def test_an_inline_field_is_not_merged_with_another_value(make_vault, text):
+    vault = make_vault({"a.md": "status:: a", "n.md": text})
+    before = file_bytes(vault.root)
+    with pytest.raises(VaultError, match=r"n\.md.*line \d.*different values"):
+        call(vault, "rename", kind="property", old="status", new="state")
+    assert file_bytes(vault.root) == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- state:: open\n- «status→state»:: closed\n  - «status→state»:: new\n",
+        "---\nstate: open\n---\n- [ ] a [«status→state»:: closed]\n",
+        "«status→state»:: a\n«status→state»:: b\n" + block("", "state:: c"),
+        "---\nstate: 1\n---\n⁇status:: 1\n",
+        "---\nstatus: open⁇\n---\nstate:: open\n",
+        "state:: open\n⁇status::\n",
+    ],
+)
+def test_inline_fields_that_do_not_conflict(make_vault, text):
+    files = {"n.md": text, "user.md": "«status→state»:: a"}
+    check(make_vault, files, "rename", kind="property", old="status", new="state")
+
+
 def test_a_property_with_spaces_and_a_field_of_the_tasks_plugin(make_vault):
     text = "---\n«due→Due Date»: 1\n---\n- [ ] a [due:: 2026-01-01]\n\n`= this.«due→due-date»`"
     files = {"n.md": text, "b.base": "filters: due > 1⁇"}

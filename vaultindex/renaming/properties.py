@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from vaultindex.calls.call import remark, to_json
@@ -12,7 +13,6 @@ from vaultindex.errors import VaultError
 from vaultindex.files.kinds import is_note, kind_of
 from vaultindex.files.paths import is_at_or_under
 from vaultindex.formats.dataview.names import line_key, simple_name
-from vaultindex.formats.dataview.page import find_fields
 from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.formats.markdown.note import parse_note
 from vaultindex.formats.markdown.records import Note
@@ -21,6 +21,7 @@ from vaultindex.formats.replacing import Renamer, Replaced, Replacement, in_fron
 from vaultindex.formats.strings import Positions, YamlScalar
 from vaultindex.formats.tasks.line import FIELDS
 from vaultindex.notes.bulk_edit import BulkEdit
+from vaultindex.renaming.field_uses import FRONTMATTER, repeated_lines, uses_of
 from vaultindex.renaming.memory_queries import SparingMemory
 from vaultindex.renaming.property_queries import PropertyInQueries
 from vaultindex.renaming.vault_wide import rewrite_vault
@@ -28,7 +29,6 @@ from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
 
 _TASKS_KEYS = {key.lower() for _, key, _ in FIELDS.values()}
-_MARKUP = "*_~` "
 _USERS = """
     SELECT path FROM files WHERE id IN (
         SELECT file_id FROM note_properties WHERE key_folded = ?1
@@ -118,32 +118,37 @@ class _PropertyRenamer(Renamer):
         self._broken_key = re.compile(rf"""(?im)^["']?({re.escape(old)})["']?[ \t]*:""")
 
     def in_note(self, note: Note) -> Iterator[Replacement]:
-        yield from in_frontmatter(note, self._in_scalar, self._in_broken_frontmatter)
-        if "::" in note.text:
-            yield from self._in_inline_fields(note)
+        uses = uses_of(note) if "::" in note.text else []
+        olds = [
+            use
+            for use in uses
+            if fold_case(use.key) == self._old
+            # The Tasks plugin reads these by name.
+            and not (use.on_task and self._old in _TASKS_KEYS)
+        ]
+        news = [use for use in uses if fold_case(use.key) == fold_case(self._new) != self._old]
+        repeats = repeated_lines(olds, news)
+        in_scalar = partial(self._in_scalar, is_repeat=FRONTMATTER in repeats)
+        yield from in_frontmatter(note, in_scalar, self._in_broken_frontmatter)
+        if numbers := {use.line for use in olds} - {FRONTMATTER}:
+            yield from self._in_inline_fields(note, numbers, repeats)
 
-    def _in_scalar(self, scalar: YamlScalar) -> Iterator[Replacement]:
+    def _in_scalar(self, scalar: YamlScalar, is_repeat: bool) -> Iterator[Replacement]:
         excerpt = scalar.excerpt
         if scalar.is_key and not scalar.keys and fold_case(excerpt.text) == self._old:
             new = self._new if excerpt.quoting else yaml_value(self._new)
-            yield Replacement(0, len(excerpt.text), new)
+            yield Replacement(0, len(excerpt.text), None if is_repeat else new)
 
     def _in_broken_frontmatter(self, source: str) -> Iterator[Replacement]:
         return (Replacement(*key.span(1), None) for key in self._broken_key.finditer(source))
 
-    def _in_inline_fields(self, note: Note) -> Iterator[Replacement]:
+    def _in_inline_fields(
+        self, note: Note, numbers: set[int], repeats: set[int]
+    ) -> Iterator[Replacement]:
         lines, positions = note.text.split("\n"), Positions(note.text)
-        in_code = {n for code in note.code_blocks for n in range(code.line, code.last_line + 1)}
-        numbers = {
-            line
-            for line, field, on_task in find_fields(note, lines)
-            if fold_case(field.key.strip(_MARKUP)) == self._old
-            # The Tasks plugin reads these by name.
-            and not (on_task and self._old in _TASKS_KEYS)
-        }
-        for number in numbers - in_code - set(range(note.body_line)):
+        for number in numbers:
             line, start = lines[number - 1], positions.offset(number, 0)
-            keys = list(self._inline_key.finditer(line))
+            keys = [] if number in repeats else list(self._inline_key.finditer(line))
             if not keys:
                 yield Replacement(start, start, None)
             for key in keys:
