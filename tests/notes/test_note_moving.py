@@ -251,6 +251,34 @@ def test_a_folder_or_attachment_is_deleted_in_one_step(make_vault):
     assert vault.rows("SELECT * FROM notes") == []
 
 
+@pytest.mark.parametrize(("tool", "arguments"), [("move_note", {"to": "Day"}), ("delete_note", {})])
+@pytest.mark.parametrize(
+    ("file", "settings"),
+    [
+        ("daily-notes.json", '{"folder": "T", "template": "T/Daily"}'),
+        ("daily-notes.json", '{"template": "daily"}'),
+        ("plugins/calendar/data.json", '{"weeklyNoteTemplate": "/T/Daily"}'),
+        ("plugins/periodic-notes/data.json", '{"weekly": {"template": "T/Daily.md"}}'),
+        (
+            "plugins/periodic-notes/data.json",
+            '{"calendarSets": [{"day": {"templatePath": "T/Daily.md"}}]}',
+        ),
+        (
+            "plugins/templater-obsidian/data.json",
+            '{"templates_folder": "T", "folder_templates": [{"template": "T/Daily.md"}]}',
+        ),
+    ],
+)
+def test_a_template_that_settings_name_gets_a_remark(make_vault, tool, arguments, file, settings):
+    others = ["T.md", "Old/T/Daily.md"]
+    vault = make_vault(dict.fromkeys(["T/Daily.md", *others], "") | {f".obsidian/{file}": settings})
+    for path in others:
+        assert reply(vault, tool, path=path, **arguments).remarks == []
+        call(vault, "undo_change")
+    (remark,) = reply(vault, tool, path="T/Daily", **arguments).remarks
+    assert f'"T/Daily.md": .obsidian/{file}.' in remark
+
+
 @pytest.mark.parametrize(
     ("path", "message"),
     [

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from vaultindex.calls.call import present, remark, to_json
+from vaultindex.calls.call import present
 from vaultindex.errors import VaultError
 from vaultindex.files.kinds import is_note, is_parsed, kind_of
 from vaultindex.files.paths import MissingNote, NoteExists, is_at_or_under, respelt
@@ -28,6 +28,7 @@ from vaultindex.notes.bulk_edit import (
 from vaultindex.notes.editing import check_linkable
 from vaultindex.notes.folder_queries import FolderRenamer
 from vaultindex.notes.heading_links import follow_headings
+from vaultindex.notes.named_in_settings import remark_on_settings
 from vaultindex.notes.relinking import Move
 from vaultindex.notes.side_effects import remark_on_broken_links
 from vaultindex.query.clauses import at_or_under
@@ -42,13 +43,6 @@ _MENTIONS = """
 _BROKEN_LINKS_WITH_FOLDERS = """
     SELECT path, line, style, target FROM note_links CROSS JOIN files ON id = file_id
     WHERE target_id IS NULL AND instr(target, '/')"""
-_SETTINGS_WITH_FOLDERS = (
-    "app.json",
-    "daily-notes.json",
-    "templates.json",
-    "plugins/periodic-notes/data.json",
-    "plugins/templater-obsidian/data.json",
-)
 
 
 class Moved(NamedTuple):
@@ -83,7 +77,7 @@ def delete_note(vault: Vault, path: str) -> dict[str, object]:
     etag, count = _etag(vault, path), None
     if vault.files().is_folder(path):
         count = sum(not is_folder for _, is_folder in vault.files().walk(path))
-        _remark_on_settings(vault, path)
+    remark_on_settings(vault, path)
     remark_on_broken_links(vault, path)
     return present(path=path, etag=etag, files=count, trash=vault.trash_located(path))
 
@@ -113,9 +107,9 @@ def move_with_links(vault: Vault, old: str, new: str) -> Moved:
     bulk_edit.rewrite(with_queries, with_new_folder)
     follow_headings(bulk_edit, move)
     bulk_edit.stage()
+    remark_on_settings(vault, old)
     vault.move_located(old, new)
     if renamer:
-        _remark_on_settings(vault, old)
         remark_on_task_settings(vault, renamer)
     return Moved(sorted(map(move.moved, bulk_edit.texts)), bulk_edit.places_left(move.moved))
 
@@ -236,20 +230,3 @@ def _etag(vault: Vault, path: str) -> str | None:
         with suppress(VaultError):  # A note that is too large to read has none.
             return vault.file_text(path, lenient=True).etag
     return None
-
-
-def _remark_on_settings(vault: Vault, folder: str) -> None:
-    obsidian = vault.settings().obsidian
-    named = re.compile(rf'"/?{re.escape(to_json(folder)[1:-1])}[/"]')
-    settings = []
-    for name in _SETTINGS_WITH_FOLDERS:
-        with suppress(VaultError):
-            if named.search(to_json(obsidian.json(name))):
-                settings.append(obsidian.path(name))
-    if is_at_or_under(vault.config.memory_root, folder):
-        settings.append("OBSIDIAN_MEMORY_ROOT")
-    if settings:
-        remark(
-            f'These settings still name "{folder}": {", ".join(settings)}. '
-            "Until their owner changes them, that folder is still used."
-        )
