@@ -87,6 +87,21 @@ def test_tags_in_the_body():
 
 
 @pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ("é ==#a== ~~#b~~ ==#c and more== ==so==#d ~~==#e==~~", "abcde"),
+        ("|#a|x|\n|-|:-:|\n|é|#b|\n|`|#no`|#c\n\n|#no|", "abc"),
+        ("> x|y\n> -|-\n> x|#a", "a"),
+        ("==#no and\n\n~~#no or ~#no~ x=#no", ""),
+        ("|#no|\n|#no|\n\nx|#no\n---", ""),
+        ("http://x/?a=YQ==#no http://x/?a=Yg==#no `==#no==`", ""),
+    ],
+)
+def test_a_tag_right_after_a_mark_that_is_markup(text, tags):
+    assert parse_note(text).tags == list(tags)
+
+
+@pytest.mark.parametrize(
     "frontmatter", ["d: {{date}}", "a: [#a, #b]", "- a\n- b", "a: b: c", "a: 1\n<%* x %>"]
 )
 def test_unreadable_frontmatter_is_a_problem_and_hides_nothing(frontmatter):

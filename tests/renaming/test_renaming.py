@@ -45,6 +45,9 @@ def block(language, source):
     [
         ("n.md", "\ufeffé #«work→job», #«Work→job»/sub #workshop #a/work\r\n# H #«work→job»\r\n"),
         ("n.md", "`#work` http://x/#work [[N#work]] [a](#work) work\n" + block("py", "#work")),
+        ("n.md", "|a|b|\n|-|-|\n|x|#«work→job»|\n\n==#«work→job»== ~~#«work→job»~~\n"),
+        ("n.md", "é (#Work/a)⁇\n[see #work](u)⁇\n#é#work⁇\n%%#work%%⁇\n==#work⁇\n(#workshop)"),
+        ("n.md", "C#work \\#work [[N|#work]] <a href='#work'>\n\n[a]: #work"),
         ("n.md", "---\nTags: [«work→job», '#«work→job»/a'] # work\nother: work\n---\n"),
         ("n.md", "---\ntag: a, «work→job»\n---\n"),
         ("n.md", '---\n{"tags": ["«work→job»"]}\n---\n'),
@@ -65,6 +68,12 @@ def block(language, source):
 def test_a_tag(make_vault, path, text):
     files = {path: text, "user.md": "#«work→job»"}
     check(make_vault, files, "rename", kind="tag", old="#work", new="job")
+
+
+@pytest.mark.parametrize("tag", ["読書", "Café", "to-do/a_b"])
+def test_what_only_looks_like_a_tag_is_found_in_any_script(make_vault, tag):
+    files = {"n.md": f"(#{tag})⁇", "user.md": f"#«{tag}→b»"}
+    check(make_vault, files, "rename", kind="tag", old=tag.lower(), new="b")
 
 
 def test_a_tag_that_yaml_would_not_read_as_text(make_vault):

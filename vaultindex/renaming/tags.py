@@ -10,10 +10,11 @@ from vaultindex.files.kinds import is_note, kind_of
 from vaultindex.formats.markdown.frontmatter import read_properties, split_frontmatter
 from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.formats.markdown.records import Note
-from vaultindex.formats.markdown.scan import TAG
+from vaultindex.formats.markdown.tags import TAG
 from vaultindex.formats.markdown.yaml_writing import yaml_value
 from vaultindex.formats.replacing import Renamer, Replaced, Replacement, in_frontmatter, renamed
 from vaultindex.formats.strings import Positions, YamlScalar
+from vaultindex.index.rows.search import GAP, normalized, spaced
 from vaultindex.notes.bulk_edit import BulkEdit
 from vaultindex.query.clauses import at_or_under
 from vaultindex.renaming.vault_wide import rewrite_vault
@@ -47,7 +48,7 @@ def rename_tag(vault: Vault, old: str, new: str) -> BulkEdit:
                 UNION SELECT file_id FROM note_properties WHERE key_folded = 'tag')""",
             parameters,
         )
-        return {path for (path,) in rows}
+        return {path for (path,) in rows} | _notes_that_write(db, old)
 
     def change(path: str, text: str) -> Replaced:
         result = renamed(kind_of(path), text, renamer)
@@ -62,6 +63,16 @@ def rename_tag(vault: Vault, old: str, new: str) -> BulkEdit:
             "until then, the renamed lines are not tasks."
         )
     return rewrite_vault(vault, renamer, users, change)
+
+
+def _notes_that_write(db: sqlite3.Connection, tag: str) -> set[str]:
+    """Those with `#tag` anywhere, also where it is not indexed as a tag."""
+    phrase = spaced(tag).replace('"', " ")
+    rows = db.execute("SELECT path, body FROM notes_fts WHERE body MATCH ?", [f'"{phrase}"'])
+    written = fold_case(normalized(f"#{tag}"))
+    return {
+        path for path, body in rows if is_note(path) and written in fold_case(body.replace(GAP, ""))
+    }
 
 
 def _without_repeats(text: str, new: str) -> str:
@@ -100,6 +111,10 @@ class _TagRenamer(Renamer):
             if length := self.covered(name):
                 start = positions.offset(line, column + 1)
                 yield Replacement(start, start + length, self._new)
+        for line, name, column in note.place_tag_likes():
+            if self.covered(name):
+                start = positions.offset(line, column)
+                yield Replacement(start, start, None)
 
     def _in_scalar(self, scalar: YamlScalar) -> Iterator[Replacement]:
         if scalar.is_key or len(scalar.keys) != 1 or scalar.keys[0].lower() not in _TAG_KEYS:

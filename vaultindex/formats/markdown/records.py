@@ -167,6 +167,8 @@ class Note:
     embeds: list[Embed] = field(default_factory=list)
     find_list_items: Callable[[], list[ListItem]] = field(default=list, compare=False, repr=False)
     place_body_tags: Callable[[], list[Tag]] = field(default=list, compare=False, repr=False)
+    place_tag_likes: Callable[[], list[Tag]] = field(default=list, compare=False, repr=False)
+    """Each `#name` outside code that is not read as a tag, but may be meant as one."""
 
     @cached_property
     def list_items(self) -> list[ListItem]:

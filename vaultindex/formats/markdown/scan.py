@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyromark
@@ -23,16 +24,13 @@ from vaultindex.formats.markdown.links import (
 )
 from vaultindex.formats.markdown.records import Style
 from vaultindex.formats.markdown.spans import Spans, comment_spans
+from vaultindex.formats.markdown.tags import MARKS, TAG, markup_ends
 
 MOST_RECORDS = 600_000
 """Of links, tags, fields and the like, where a list item counts thrice. Each takes up to 1 KB."""
 _CHARACTERS_PER_RECORD = 64  # The text itself is copied into several kinds of row.
 
 _LIST_MARKER = re.compile(rb"[ \t]*+(?:[-*+]|[0-9]{1,9}[.)])[ \t]")
-TAG = re.compile(
-    r"#(?:(?<!\S#)|(?<=\\\[#))([^\s'!\"#$%&()*+,.:;<=>?@^`{|}~\[\]\\"
-    r"\u2000-\u200c\u200e-\u206f\u2e00-\u2e7f\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f]+)"
-)
 # No link to CommonMark; a broken one to Obsidian.
 _ALIAS_ONLY_LINK = re.compile(rb"\[\[(\|[^\[\]\n]*+)\]\]")
 _WIKI_EMBED = re.compile(rb"!\[\[[^\[\]\n]++\]\](?!\()")
@@ -208,7 +206,12 @@ class Body:
             if not found[1].isdigit():
                 start += len(text[measured : found.start()].encode())
                 measured = found.start()
-                self.tags.append((start, found[1]))
+                if not self.data.endswith(MARKS, 0, start) or start in self._markup_ends:
+                    self.tags.append((start, found[1]))
+
+    @cached_property
+    def _markup_ends(self) -> set[int]:
+        return markup_ends(self.data)
 
     def _add_link(
         self, link: dict[str, Any], embed: bool, start: int, label_end: int, end: int

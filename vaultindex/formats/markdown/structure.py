@@ -8,6 +8,7 @@ from vaultindex.formats.markdown.blocks import block_ids, checkboxes, code_block
 from vaultindex.formats.markdown.records import Embed, Heading, Html, InlineQuery, Link, Note, Tag
 from vaultindex.formats.markdown.scan import Body
 from vaultindex.formats.markdown.spans import Cursor, Spans
+from vaultindex.formats.markdown.tags import tag_likes
 
 
 def read_body(note: Note, text: str) -> None:
@@ -15,7 +16,8 @@ def read_body(note: Note, text: str) -> None:
     body, first_line = Body(text), note.body_line
     note.body_tags = [name for _, name in body.tags]
     note.tags += note.body_tags
-    note.place_body_tags = partial(_tags, body, first_line)
+    note.place_body_tags = partial(_tags, body.data, body.tags, first_line)
+    note.place_tag_likes = partial(_tag_likes, body, first_line)
     note.headings += _headings(body.data, body.headings, body.comments, first_line)
     if body.headings_in_html:
         note.headings_in_html += _headings(
@@ -42,9 +44,19 @@ def read_body(note: Note, text: str) -> None:
     note.find_list_items = partial(list_items, body, first_line, note.checkboxes)
 
 
-def _tags(body: Body, first_line: int) -> list[Tag]:
-    cursor = Cursor(body.data, first_line)
-    return [Tag(cursor.line(start), name, cursor.column(start)) for start, name in body.tags]
+def _tags(data: bytes, found: list[tuple[int, str]], first_line: int) -> list[Tag]:
+    cursor = Cursor(data, first_line)
+    return [Tag(cursor.line(start), name, cursor.column(start)) for start, name in found]
+
+
+def _tag_likes(body: Body, first_line: int) -> list[Tag]:
+    tags = {start for start, _ in body.tags}
+    others = [
+        (start, name)
+        for start, name in tag_likes(body.data.decode())
+        if start not in tags and not body.code.covers(start)
+    ]
+    return _tags(body.data, others, first_line)
 
 
 def _links(body: Body, first_line: int) -> Iterator[Link]:
