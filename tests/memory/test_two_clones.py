@@ -15,6 +15,7 @@ from tests.support import VAULTINDEX, call, cli, reply, write_files
 from tests.systems import needs_program
 from vaultindex.agent_tasks import updating
 from vaultindex.errors import VaultError
+from vaultindex.formats.conflicts import sides
 from vaultindex.memory import tools
 from vaultindex.memory.repairing import repair_memory
 
@@ -221,6 +222,47 @@ def test_entries_in_one_days_note_stay_whole(here, clone, monkeypatch, style, ea
     assert (history(here), problems(here)) == (true, {})
 
 
+def merge_states(here, clone, first, ours, theirs):
+    call(here, "update_project_state", project="shop", objective="Sell", **first)
+    there = clone(here, "there")
+    for vault, sections in [(here, ours), (there, theirs)]:
+        path = call(vault, "update_project_state", project="shop", **sections)["path"]
+        vault.edit(path, partial(re.sub, "updated: .*", f"updated: {vault.name}"))
+    assert pull(here, there) == [path]
+    return path
+
+
+def words_of_state(text):
+    return " ".join(re.findall(r"\w+", text.partition("Sell")[2]))
+
+
+def test_an_item_is_not_completed_by_the_way_that_git_merges_lines(here, clone):
+    ours = {"in_progress": ["login", "search"]}
+    theirs = {"completed": ["login"], "in_progress": []}
+    path = merge_states(here, clone, {"in_progress": ["login"]}, ours, theirs)
+    assert repair(here) == [f"Merged only a part of {path}."]
+    kept, cleared = sides(here.text(path).text)
+    assert words_of_state(kept) == "Completed login In Progress login search"
+    assert words_of_state(cleared) == "Completed login"
+    assert repair(here) == []
+    write_files(here.root, {path: kept})
+    assert (repair(here), problems(here)) == ([], {})
+
+
+def test_sections_merge_though_their_lines_conflict(here, clone):
+    theirs = {"completed": ["b"], "notes": []}
+    path = merge_states(here, clone, {"notes": ["n"]}, {"blocked": ["a"]}, theirs)
+    assert repair(here) == [f"Settled the merge conflict in {path}."]
+    assert words_of_state(here.text(path).text) == "Completed b Blocked a"
+
+
+def test_what_was_typed_in_an_unmerged_state_stays(here, clone):
+    path = merge_states(here, clone, {}, {"blocked": ["a"]}, {"notes": ["b"]})
+    write_files(here.root, {path: here.text(path).text.replace("Sell", "Sell more")})
+    repair(here)
+    assert words_of_state(here.text(path).text) == "more Blocked a Notes b"
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "merged"),
     [
@@ -233,16 +275,11 @@ def test_entries_in_one_days_note_stay_whole(here, clone, monkeypatch, style, ea
     ],
 )
 def test_repair_merges_the_state_by_sections(here, clone, ours, theirs, merged):
-    call(here, "update_project_state", project="shop", objective="Sell", completed=["c"])
-    there = clone(here, "there")
-    for vault, sections in [(here, ours), (there, theirs)]:
-        path = call(vault, "update_project_state", project="shop", **sections)["path"]
-        vault.edit(path, partial(re.sub, "updated: .*", f"updated: {vault.name}"))
-    assert pull(here, there) == [path]
+    path = merge_states(here, clone, {"completed": ["c"]}, ours, theirs)
     (outcome,) = repair(here)
     assert outcome.startswith("Settled") == (not problems(here)) == bool(merged)
     if merged:
-        assert " ".join(re.findall(r"\w+", here.text(path).text.partition("Sell")[2])) == merged
+        assert words_of_state(here.text(path).text) == merged
 
 
 @pytest.mark.parametrize("earlier", [[], ["first"]])

@@ -77,7 +77,7 @@ def settle(
         return None
     vault.edit(path, lambda _: new, etag=note.etag, verbatim=True)
     if any(conflict_lines(new)):
-        return f"Merged only the bookkeeping lines of {path}."
+        return f"Merged only a part of {path}."
     return f"Settled the merge conflict in {path}."
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultindex.files.paths import join
 from vaultindex.files.staging import Staging
@@ -79,12 +80,24 @@ def is_shared(root: Path, path: str) -> bool:
         return False
 
 
-def merge_base_text(root: Path, path: str) -> str | None:
-    """The version that both sides of an unfinished merge started from, if there is one."""
-    try:
-        return Git(root).ask("cat-file", "blob", f":1:./{path}")
-    except NoAnswer:
-        return None
+class Unmerged(NamedTuple):
+    """A file's versions during a merge. Empty if there is none, as when both sides added it."""
+
+    base: str
+    ours: str
+    theirs: str
+
+
+def unmerged_versions(root: Path, path: str) -> Unmerged:
+    git = Git(root)
+
+    def version(stage: int) -> str:
+        try:
+            return git.ask("cat-file", "blob", f":{stage}:./{path}").removeprefix("\ufeff")
+        except NoAnswer:
+            return ""
+
+    return Unmerged(*map(version, (1, 2, 3)))
 
 
 def is_in_repository(folder: Path) -> bool:

@@ -44,6 +44,11 @@ def sides(text: str) -> tuple[str, str]:
     return _CONFLICT.sub(r"\g<ours>", text), _CONFLICT.sub(r"\g<theirs>", text)
 
 
+def as_conflict(ours: str, theirs: str) -> str:
+    """Two versions of a passage between git's markers. Neither they nor it have a last line end."""
+    return "\n".join(filter(None, [f"{_START}ours", ours, "=======", theirs, ">>>>>>> theirs"]))
+
+
 def has_an_empty_side(text: str) -> bool:
     """As when one side deleted what the other changed."""
     conflicts = _CONFLICT.finditer(text)

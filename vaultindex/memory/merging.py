@@ -1,14 +1,24 @@
 """Merge the two sides of a conflict in a memory note, by whole sections."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 
-from vaultindex.formats.conflicts import has_an_empty_side, later_side, merged_logs, sides
+from vaultindex.files.git import Unmerged
+from vaultindex.formats.conflicts import (
+    as_conflict,
+    conflict_lines,
+    has_an_empty_side,
+    later_side,
+    merged_logs,
+    settle_conflicts,
+    sides,
+)
 from vaultindex.formats.markdown.sections import sections_of
 from vaultindex.memory.state import TITLES
 from vaultindex.text.lines import line_end_of, split_lines, with_lf
 
-STATE_BOOKKEEPING = ("updated",)
+_STATE_BOOKKEEPING = ("updated",)
 
 _Key = tuple[str, int]
 """A heading, and which of those with its text it is."""
@@ -22,24 +32,36 @@ def merged_sessions(text: str) -> str | None:
     return _joined([our_top, *merged_logs(list(ours.values()), list(theirs.values()))], text)
 
 
-def merged_state(text: str, base: str | None) -> str | None:
-    """Each section as the side that changed it has it. None if both changed one."""
-    if base is None and has_an_empty_side(text):
-        return None  # Nothing tells a section that one side added from one that the other cleared.
-    (our_top, ours), (their_top, theirs) = map(_split, sides(text))
-    before = _split(base or "")[1]
-    top = later_side(our_top, their_top, STATE_BOOKKEEPING)
-    if top is None:
-        return None
-    blocks = [top]
+def merged_state(text: str, versions: Unmerged) -> str:
+    """Each section as the side that changed it has it. One that both changed stays a conflict."""
+    our_top, their_top = (_split(side)[0] for side in sides(text))
+    top = later_side(our_top, their_top, _STATE_BOOKKEEPING)
+    if top is not None and our_top != their_top and _has_nothing_new(text, versions):
+        # Git merges by lines, so its own result may have an item under another's heading.
+        return _joined([top, *_merged_sections(versions)], text)
+    text = settle_conflicts(text, _STATE_BOOKKEEPING)
+    # Without a base, nothing tells a section that one side added from one that the other cleared.
+    is_uncertain = not versions.base and has_an_empty_side(text)
+    if top is None or is_uncertain or not any(conflict_lines(text)):
+        return text
+    merged = _joined([top, *_merged_sections(Unmerged(versions.base, *sides(text)))], text)
+    return text if any(conflict_lines(merged)) else merged
+
+
+def _has_nothing_new(text: str, versions: Unmerged) -> bool:
+    """Whether nobody has written in it since git did."""
+    known = {"", *with_lf(f"{versions.ours}\n{versions.theirs}").split("\n")}
+    return all(known.issuperset(with_lf(side).split("\n")) for side in sides(text))
+
+
+def _merged_sections(versions: Unmerged) -> Iterator[str]:
+    before, ours, theirs = (_split(version)[1] for version in versions)
     for key in _in_order(list(ours), list(theirs)):
-        versions = {ours.get(key, ""), theirs.get(key, "")}
-        if len(versions) > 1:
-            versions.discard(before.get(key, ""))
-        if len(versions) > 1:
-            return None
-        blocks += versions
-    return _joined(blocks, text)
+        old, our, their = (sections.get(key, "") for sections in (before, ours, theirs))
+        if their in (old, our):
+            yield our
+        else:
+            yield their if our == old else as_conflict(our, their)
 
 
 def _split(text: str) -> tuple[str, dict[_Key, str]]:

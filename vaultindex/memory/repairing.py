@@ -7,10 +7,10 @@ from vaultindex.agent_tasks.folder import TaskFolder
 from vaultindex.agent_tasks.repairing import repair, settle
 from vaultindex.calls.call import remark
 from vaultindex.errors import VaultError
-from vaultindex.files.git import merge_base_text
+from vaultindex.files.git import unmerged_versions
 from vaultindex.files.kinds import is_note
 from vaultindex.formats.conflicts import conflict_lines
-from vaultindex.memory.merging import STATE_BOOKKEEPING, merged_sessions, merged_state
+from vaultindex.memory.merging import merged_sessions, merged_state
 from vaultindex.memory.projects import PROJECTS, SESSIONS, STATE
 from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
@@ -37,8 +37,8 @@ def _settle(vault: Vault, path: str) -> str | None:
         return None
     in_project = fold_case(path).removeprefix(projects).partition("/")[2]
     if in_project == fold_case(STATE):
-        merge = partial(merged_state, base=merge_base_text(vault.root, path))
-        return settle(vault, path, merge, STATE_BOOKKEEPING)
+        versions = unmerged_versions(vault.root, path)
+        return settle(vault, path, partial(merged_state, versions=versions))
     if in_project.startswith(fold_case(f"{SESSIONS}/")) and is_note(path):
         return settle(vault, path, merged_sessions)
     return None
