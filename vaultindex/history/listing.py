@@ -10,12 +10,16 @@ from vaultindex.changes.journal import KEPT_SECONDS, Entry
 from vaultindex.dates.local_time import unix_time_of
 from vaultindex.dates.phrases import parse_date
 from vaultindex.errors import VaultError
-from vaultindex.files.paths import is_at_or_under, rebased
+from vaultindex.files.birth import birth_time
+from vaultindex.files.content import read_bytes
+from vaultindex.files.paths import is_at_or_under, on_disk, rebased
 from vaultindex.files.staging import Step
 from vaultindex.text.folding import fold_case
 from vaultindex.vault import Vault
 
 _MOST_PATHS = 50
+_WRITING_SECONDS = 1.0
+"""A file that a change makes is born within this time of its entry."""
 
 
 class History:
@@ -31,14 +35,19 @@ class History:
         raise VaultError(f"There is no change {change_id}. Changes are kept for {days} days.")
 
     def concerns_ignored(self, change_id: int, steps: Sequence[Step]) -> bool:
-        names = self._names(change_id, steps) if self._settings.ignores_anything else ()
-        return any(self._is_ignored(name) for _, its_names in names for name in its_names)
+        if not self._settings.ignores_anything:
+            return False
+        return any(
+            any(map(self._is_ignored, names)) or self._is_another_note(change_id, step, names)
+            for step, names in self._names(change_id, steps)
+        )
 
     def shown_steps(self, change_id: int, with_bytes: bool) -> list[Step]:
         steps = notable(self._journal.steps(change_id, with_bytes))
         if not self._settings.ignores_anything:
             return steps
-        return [step for step, names in self._names(change_id, steps) if self._may_show(names)]
+        named = self._names(change_id, steps)
+        return [step for step, names in named if self._may_show(change_id, step, names)]
 
     def _names(self, change_id: int, steps: Sequence[Step]) -> Iterator[tuple[Step, list[str]]]:
         """Each step, with every path in the vault that its file has had since."""
@@ -48,15 +57,32 @@ class History:
             names = [step.path, *later_paths(step, step.path, moves)]
             yield step, names if step.root == self._vault.root else []
 
-    def _may_show(self, names: list[str]) -> bool:
+    def _may_show(self, change_id: int, step: Step, names: list[str]) -> bool:
         if any(map(self._is_ignored, names)):
             return False
         if not names or is_bookkeeping(last := names[-1]):
             return True
-        if self._vault.exists(last) or last in self._removed_paths:
+        is_accounted_for = self._vault.exists(last) or last in self._removed_paths
+        if is_accounted_for and not self._is_another_note(change_id, step, names):
             return True
         remark("Notes that were moved or deleted by hand are left out, as they may be ignored now.")
         return False
+
+    def _is_another_note(self, change_id: int, step: Step, names: list[str]) -> bool:
+        """Whether a newer file with other text has its name, as a second "Untitled" does."""
+        if not (step.new and names) or is_bookkeeping(names[-1]):
+            return False
+        file = on_disk(step.root, names[-1])
+        try:
+            data, status = read_bytes(file)
+        except (OSError, VaultError):
+            return False
+        born = birth_time(str(file), status)
+        if born and born < self.entry(change_id).time + _WRITING_SECONDS:
+            return False
+        # An editor that saves by a rename makes a newer file too, but keeps most of the text.
+        written = set(step.new.splitlines()) - {b"", b"---"}
+        return 2 * len(written & set(data.splitlines())) < len(written)
 
     @cached_property
     def _removed_paths(self) -> set[str]:

@@ -44,7 +44,7 @@ def stage_undo(vault: Vault, entry: Entry) -> None:
         raise VaultError(f"Change {entry.id} was already undone, by change {undo_id}.")
     steps = vault.journal.steps(entry.id)
     if History(vault).concerns_ignored(entry.id, steps):
-        raise VaultError(f"Change {entry.id} concerns a note that {IGNORE_FILE} now hides.")
+        raise VaultError(f"Change {entry.id} may concern a note that {IGNORE_FILE} now hides.")
     later_moves = vault.journal.moves_after(entry.id)
     moves = [
         (step.path, step.to)
