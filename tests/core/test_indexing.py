@@ -231,6 +231,16 @@ def test_the_ignore_file_applies_at_once(make_live_vault):
     assert "Privé/new.md" in note_paths(vault)
 
 
+@pytest.mark.parametrize("path", ["Work/.vaultindexignore", ".vaultindexignore.txt"])
+def test_an_ignore_file_that_is_not_read_is_a_problem(make_live_vault, path):
+    vault = make_live_vault({"Work/HR.md": ""})
+    assert problems(vault) == {}
+    write_files(vault.root, {path: "HR.md"})
+    assert list(problems(vault)) == [path]
+    (vault.root / path).unlink()
+    assert problems(vault) == {}
+
+
 def test_an_ignore_file_that_cannot_be_read_shows_nothing(make_vault):
     vault = make_vault({"Private/a.md": "", ".vaultindexignore": "Private/".encode("utf-16")})
     with pytest.raises(VaultError, match="vaultindexignore"):

@@ -58,6 +58,13 @@ def test_a_pattern_that_matches_nothing_is_shown(make_vault):
     ]
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize("line", ["[[Salary]]", "[[HR/Salary.md|pay]]"])
+def test_a_link_hides_the_note_that_it_names(make_vault, line):
+    vault = make_vault({"HR/Salary.md": "", "a.md": "", IGNORE: line})
+    assert (note_paths(vault), status_problems(vault)) == (["a.md"], [])
+
+
 def test_a_folder_whose_name_starts_like_a_comment_is_pointed_out(make_vault):
     vault = make_vault({"#Private/a.md": "", IGNORE: "#Private/\n"})
     assert 'write "/#Private/"' in status_problems(vault)[0][1]

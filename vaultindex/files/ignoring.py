@@ -1,5 +1,6 @@
 """The ignore file: reading it without ever showing too much, and what its patterns match."""
 
+import glob
 import os
 import re
 import time
@@ -20,9 +21,11 @@ EMPTY_PROBLEM = (
     "The file is empty, as during a save or a download, so its last patterns still hold. "
     "To hide nothing, delete it."
 )
+STRAY_PROBLEM = f"This file hides nothing. Only {IGNORE_FILE} at the top of the vault is read."
 _SAVE_SECONDS = 0.3
 _EMPTY_SECONDS = 3.0
 _TRAILING_COMMENT = re.compile(r"\s+#(?:\s.*)?$|(?<=[/*])\s+#.*")
+_WIKILINK = re.compile(r"\[\[([^\[\]|]++)(?:\|[^\[\]]*+)?\]\]")
 
 
 class IgnoreFile:
@@ -84,6 +87,11 @@ class IgnoreFile:
             return self._last
 
 
+def is_stray_ignore_file(folder: str, name: str) -> bool:
+    """One in a subfolder, or one that an editor has saved as text."""
+    return name == f"{IGNORE_FILE}.txt" or (name == IGNORE_FILE and folder != "")
+
+
 def _unreadable(cause: str) -> VaultError:
     return VaultError(f"{IGNORE_FILE} cannot be read: {cause}. Until it can, no note is shown.")
 
@@ -117,6 +125,9 @@ def _readings(line: str) -> list[str]:
     path = typed.removeprefix("!").strip().strip("\"'").replace("\\", "/")
     if path.startswith("./"):
         path = path[1:]
+    if link := _WIKILINK.fullmatch(path):
+        name = glob.escape(link[1].strip())
+        return [negation + name, f"{negation}{name}.md"]
     literal = re.sub(r"[\[\]]", r"\\\g<0>", path)
     return list(dict.fromkeys([line, negation + path, negation + literal]))
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from vaultindex.errors import VaultError
 from vaultindex.files.content import UNSETTLED, stamp_of
+from vaultindex.files.ignoring import STRAY_PROBLEM, is_stray_ignore_file
 from vaultindex.files.kinds import is_note
 from vaultindex.files.paths import (
     finds_other_spellings,
@@ -73,7 +74,15 @@ class Tree:
             return UNSETTLED
         return None
 
-    def link_problem(self, path: str) -> dict[str, str]:
+    def problem_of(self, path: str) -> dict[str, str]:
+        """For a path that is no file of the vault."""
+        folder, _, name = path.rpartition("/")
+        if not is_stray_ignore_file(folder, name):
+            return self._link_problem(path)
+        is_there = self.is_folder(folder) and os.path.lexists(long_path(self._prefix + path))
+        return {path: STRAY_PROBLEM} if is_there else {}
+
+    def _link_problem(self, path: str) -> dict[str, str]:
         """Obsidian follows a link that leaves the vault, so its owner sees notes that we do not."""
         file = long_path(self._prefix + path)
         is_link = os.path.islink(file) or (sys.platform == "win32" and _is_junction_at(file))
@@ -139,6 +148,8 @@ class Tree:
             for entry in entries:
                 name = entry.name
                 if name[0] == ".":
+                    if is_stray_ignore_file(folder, name):
+                        problems[prefix + name] = STRAY_PROBLEM
                     name = name_behind_placeholder(name)
                     if name[0] != "." and (stamp := self.stamp(prefix + name)) is not None:
                         stamps[name] = stamp
@@ -161,7 +172,7 @@ class Tree:
                 ):
                     subfolders.append(prefix + name)
                 elif not is_file:
-                    problems |= self.link_problem(prefix + name)
+                    problems |= self._link_problem(prefix + name)
         return Listing(folder, stamps, problems)
 
 

@@ -65,7 +65,7 @@ class Scan:
                 if stamp != stored or (stamp is not None and is_loaded(path)):
                     yield Difference(path, stamp is not None, digest)
                 if stamp is None:
-                    self.problems |= tree.link_problem(path)
+                    self.problems |= tree.problem_of(path)
             yield from self._under(tree, path)
 
     def _under(self, tree: Tree, top: str) -> Iterator[Difference]:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 
+from vaultindex.files.ignoring import is_stray_ignore_file
 from vaultindex.files.mounts import remote_file_system
 from vaultindex.files.paths import is_utf8, join, name_behind_placeholder
 
@@ -46,7 +47,8 @@ class Events(ABC):
 def changed_path(folder: str, name: str) -> str | None:
     """The path that an event on this name concerns; None if it is hidden."""
     name = name_behind_placeholder(name)
-    if name.startswith(".") or folder.startswith(".") or "/." in folder:
+    is_hidden = name.startswith(".") and not is_stray_ignore_file(folder, name)
+    if is_hidden or folder.startswith(".") or "/." in folder:
         return None
     # A name that is not UTF-8 cannot be stored, only found by a listing.
     if not is_utf8(folder):
