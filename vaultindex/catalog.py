@@ -81,15 +81,19 @@ def parse_groups(text: str) -> tuple[str, ...]:
     return tuple(groups)
 
 
+def check_vault_names(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        raise VaultError(
+            "Two vaults have the same folder name, by which tools choose one. "
+            "Give one through a symbolic link of another name."
+        )
+
+
 class Catalog:
     def __init__(
         self, vaults: Sequence[Vault], groups: Collection[str] = GROUPS, read_only: bool = False
     ) -> None:
-        if len({vault.name for vault in vaults}) < len(vaults):
-            raise VaultError(
-                "Two vaults have the same folder name, by which tools choose one. "
-                "Give one through a symbolic link of another name."
-            )
+        check_vault_names([vault.name for vault in vaults])
         self.vaults = vaults
         self.groups = set(groups)
         self._read_only = read_only

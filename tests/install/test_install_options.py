@@ -13,7 +13,7 @@ from vaultindex.config import Config
 from vaultindex.errors import VaultError
 from vaultindex.install import locations
 from vaultindex.install.clients import CLIENTS
-from vaultindex.install.entry import Options
+from vaultindex.install.entry import Arguments, Options
 from vaultindex.install.installing import install, uninstall
 from vaultindex.install.service import service
 
@@ -262,3 +262,22 @@ def test_the_launchd_agent_can_read_icloud_and_documents(notes):
     assert agent["MaterializeDatalessFiles"] is True
     assert agent["EnvironmentVariables"]["OBSIDIAN_CONFIG_DIR"] == ".desk"
     assert "Full Disk Access" in made.how_to_enable
+
+
+def test_an_entry_keeps_its_vault_until_another_is_given(project, notes, tmp_path):
+    def served(*arguments, **options):
+        done = cli("install", "--client", "cursor", *arguments, cwd=project, **options)
+        assert done.returncode == 0, done.stderr
+        servers = json.loads((project / ".cursor/mcp.json").read_bytes())["mcpServers"]
+        return Arguments.of(servers["vaultindex"]).vaults
+
+    assert served(vault=notes) == [str(notes)]
+    assert served("--read-only") == served("--hooks", vault=tmp_path) == [str(notes)]
+    assert served("--vault", tmp_path) == [str(tmp_path)]
+
+
+def test_vaults_that_the_server_could_not_tell_apart_are_refused(project, notes):
+    (twin := notes / notes.name).mkdir()
+    done = cli("install", "--vault", notes, "--vault", twin, cwd=project)
+    assert (done.returncode, list(project.iterdir())) == (1, [])
+    assert "same folder name" in done.stderr

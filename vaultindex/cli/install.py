@@ -4,10 +4,12 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
+from functools import cache, partial
 from pathlib import Path
 
 import click
 
+from vaultindex.catalog import check_vault_names, parse_groups
 from vaultindex.cli.options import FOLDER, NoVault, also_vault_option, vault_roots, vaults_argument
 from vaultindex.cli.terminal import plain
 from vaultindex.config import Config
@@ -30,7 +32,8 @@ _WOULD = {"created": "would create", "updated": "would update", "removed": "woul
     type=FOLDER,
     multiple=True,
     metavar="FOLDER",
-    help="Repeat it for several. Default: OBSIDIAN_VAULT_PATH, the vault you are in, or a choice.",
+    help="Repeat it for several. Default: the one installed, OBSIDIAN_VAULT_PATH, the vault you "
+    "are in, or a choice.",
 )
 @click.option(
     "--client",
@@ -98,8 +101,10 @@ def install(
     else:
         options = Options(_groups(tools), read_only, portable, hooks, name)
         needs_vault = not portable or any(not client.settings for client in clients)
-        roots = _vaults(vaults, needs_vault)
-        changes = installing.install(project, roots, chosen, dry_run, config, options)
+        default = cache(partial(_default_vaults, needs_vault))
+        changes = installing.install(
+            project, _given_vaults(vaults), chosen, dry_run, config, options, default
+        )
         advice = _after_install(changes, options, clients_were_named=bool(chosen))
     for change in changes:
         _show(change, dry_run)
@@ -110,16 +115,20 @@ def install(
 def _groups(tools: Sequence[str]) -> str | None:
     if not tools:
         return None
-    from vaultindex.catalog import parse_groups
-
     names = ",".join(tools).lower().replace(",", " ").split()
     parse_groups(",".join(names))  # Refuse now what the server would refuse out of sight.
     return ",".join(names)
 
 
-def _vaults(given: Sequence[Path], needed: bool) -> list[Path]:
+def _given_vaults(given: Sequence[Path]) -> list[Path]:
+    roots = vault_roots(given) if given else []
+    check_vault_names([root.name for root in roots])
+    return roots
+
+
+def _default_vaults(needed: bool) -> list[Path]:
     try:
-        return vault_roots(given)
+        return vault_roots([])
     except NoVault:
         if not needed:
             return []

@@ -4,7 +4,7 @@ Every file is worked out before any is written, so one that cannot be read chang
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -55,14 +55,16 @@ def install(
     dry_run: bool,
     config: Config,
     options: Options = _AS_THEY_ARE,
+    default_vaults: Callable[[], Sequence[Path]] = list,
 ) -> list[Change]:
-    """Connect the clients named, or else the usual ones."""
+    """Connect the clients named, or else the usual ones. Without `vaults`, each keeps its own."""
     project = _project_folder(project)
     options = options._replace(name=_project_name(project, options.name))
     receipts = Receipts(config)
     planned: list[Change] = []
     for client in clients_named(names) or usual_clients(project):
-        server = _server(client, project, vaults, config, options)
+        served = vaults or _served_vaults(client, project) or default_vaults()
+        server = _server(client, project, served, config, options)
         planned += _connecting(client, project, server, receipts)
     changes = _checked(planned)
     if dry_run:
@@ -136,6 +138,13 @@ def _mentions_us(path: Path) -> bool:
     """A file that does not is none of our business, even if it is broken."""
     with explaining("read", str(path)):
         return os.path.isfile(path) and b"vaultindex" in path.read_bytes()
+
+
+def _served_vaults(client: Client, project: Path) -> list[Path]:
+    """Those that its entry names by their whole paths."""
+    file = ClientFile(client.settings_files(project)[0], client.table)
+    vaults = list(map(Path, Arguments.of(file.entry(file.text)).vaults))
+    return vaults if all(vault.is_absolute() for vault in vaults) else []
 
 
 def _server(

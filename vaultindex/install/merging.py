@@ -94,7 +94,10 @@ def _block_in(text: str) -> tuple[int, int] | None:
     if not marks:
         return None
     if [lines[index] for index in marks] != [BLOCK_START, BLOCK_END]:
-        raise VaultError(f"it needs one {BLOCK_START} and then one {BLOCK_END}, or neither")
+        raise VaultError(
+            f"it needs one {BLOCK_START} and then one {BLOCK_END}, or neither. "
+            "Each stands alone on its line"
+        )
     return marks[0], marks[1] + 1
 
 
