@@ -38,6 +38,8 @@ CONDITIONS = [
     ("due = 2026-04", "b"),
     ("due > 100 years ago", "abd"),
     ("due < 'in 100 years'", "abd"),
+    ("due < 12/31/2030", "abd"),
+    ("due > 15.03.2026", "b"),
     ("who = sam", "ab"),
     ("who = [[Sam]]", "ab"),
     ("who = [[people/sam]]", "a"),
@@ -194,3 +196,19 @@ def test_pages_join_up_to_the_whole_list(make_vault, query):
     assert [hit["score"] for hit in whole] == sorted((hit["score"] for hit in whole), reverse=True)
     assert "offset=60" in pages[-2].remarks[0]
     assert pages[-1].remarks == []
+
+
+@pytest.mark.parametrize("value", ["yesterdy", "2026-3"])
+def test_dates_are_not_compared_with_what_is_no_date(make_vault, value):
+    vault = make_vault({"a.md": "---\ndue: 2026-03-01\n---\n- [ ] word"})
+    with pytest.raises(VaultError, match=f'holds dates, and "{value}"'):
+        found(vault, properties=[f"due < {value}"])
+    answer = reply(vault, "query_tasks", query=f"property due is before {value}")
+    assert answer.value == []
+    assert "is no date or number" in answer.remarks[0]
+
+
+@pytest.mark.parametrize("exclusion", ["-#work", "-@bob"])
+def test_a_tag_or_a_mention_can_be_excluded(make_vault, exclusion):
+    vault = make_vault({"a.md": "budget #work @bob", "b.md": "budget"})
+    assert found(vault, query=f"budget {exclusion}") == ["b.md"]

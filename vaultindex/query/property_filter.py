@@ -1,6 +1,7 @@
 """A condition on a property or an inline field, as SQL. The value decides how to compare."""
 
 import re
+import sqlite3
 from contextlib import suppress
 from datetime import date
 
@@ -10,6 +11,7 @@ from vaultindex.text.folding import fold_case
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[t ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?")
+_DATE_START = re.compile(r"(?:\[\[)?[0-9]{4}-[0-9]{2}")
 _LINK = re.compile(r"\[\[([^\[\]|#]+)(?:[|#][^\[\]]*)?\]\]")
 
 _IS_LINK = r"value_folded >= '[[' AND value_folded < '[\'"
@@ -24,6 +26,7 @@ _IS_NUMBER = (
 _AS_DATE = "replace(ltrim(value_folded, '['), ' ', 't')"
 _IS_DATE = f"{_AS_DATE} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]*'"
 _IS_TEXT = "typeof(value_folded) = 'text'"
+_HOLDS_DATES = f"SELECT avg({_IS_DATE}) >= 0.5 FROM note_values WHERE key_folded = ? AND {_IS_TEXT}"
 
 
 def property_clause(name: str, operator: str, value: str = "", today: date | None = None) -> Clause:
@@ -40,10 +43,9 @@ def property_clause(name: str, operator: str, value: str = "", today: date | Non
         return Clause(others, params)
     key, typed = fold_case(name.strip()), fold_case(value.strip())
     day = with_day_resolved(operator, value, today) if today else value
-    if day == value:
-        tests = _tests(operator, typed)
-    else:
-        tests = [*_tests(operator, day), _text_test(key, operator, typed)]
+    tests = [] if orders_by_text(operator, day) else _tests(operator, fold_case(day.strip()))
+    if orders_by_text(operator, value):
+        tests.append(_text_test(key, operator, typed))
     select = "SELECT file_id FROM note_values WHERE key_folded = ? AND "
     return Clause(
         " UNION ALL ".join(select + test for test, _ in tests),
@@ -53,11 +55,18 @@ def property_clause(name: str, operator: str, value: str = "", today: date | Non
 
 def _text_test(key: str, operator: str, value: str) -> Clause:
     """Only where text is the rule: a stray `due: soon` among dates is not before "tomorrow"."""
-    mostly_text = (
-        f"SELECT avg({_IS_DATE}) < 0.5 FROM note_values WHERE key_folded = ? AND {_IS_TEXT}"
-    )
     is_text = f"{_IS_TEXT} AND NOT {_IS_DATE}"
-    return Clause(f"({mostly_text}) AND {is_text} AND value_folded {operator} ?", [key, value])
+    return Clause(f"NOT ({_HOLDS_DATES}) AND {is_text} AND value_folded {operator} ?", [key, value])
+
+
+def holds_dates(db: sqlite3.Connection, name: str) -> bool:
+    return bool(db.execute(_HOLDS_DATES, [fold_case(name.strip())]).fetchone()[0])
+
+
+def orders_by_text(operator: str, value: str) -> bool:
+    """Whether it is a test of order whose value is not written as a number or a date."""
+    value = fold_case(value.strip())
+    return operator[0] in "<>" and not (_NUMBER.fullmatch(value) or _DATE_START.match(value))
 
 
 def unquoted(text: str) -> str:
@@ -67,7 +76,7 @@ def unquoted(text: str) -> str:
 
 def with_day_resolved(operator: str, value: str, today: date) -> str:
     """In a test of order, "tomorrow" or "in 2 weeks" is that day rather than text."""
-    if operator[0] in "<>" and re.search(r"[^\W\d_]", value) and not re.match(r"\d{4}-", value):
+    if orders_by_text(operator, value):
         from vaultindex.dates.phrases import parse_date
 
         with suppress(VaultError):

@@ -11,7 +11,13 @@ from typing import NamedTuple
 from vaultindex.dates.local_time import unix_time_of
 from vaultindex.errors import VaultError
 from vaultindex.query.clauses import Clause, all_of, at_or_under
-from vaultindex.query.property_filter import property_clause, unquoted
+from vaultindex.query.property_filter import (
+    holds_dates,
+    orders_by_text,
+    property_clause,
+    unquoted,
+    with_day_resolved,
+)
 from vaultindex.search.conditions import tag_clause
 from vaultindex.search.excluded_files import not_excluded
 from vaultindex.text.folding import fold_case
@@ -44,7 +50,7 @@ def filter_clauses(
         raise VaultError(f"A search takes at most {MOST_FILTERS} tags and as many properties.")
     found = {f'is in "{folder}"': at_or_under("path_key", fold_case(folder))} if folder else {}
     found |= {f'has the tag "{tag}"': tag_clause(tag, few) for tag in filters.tags if tag.strip()}
-    found |= {f'has "{condition}"': _property(condition) for condition in filters.properties}
+    found |= {f'has "{condition}"': _property(db, condition) for condition in filters.properties}
     if filters.within:
         found["is in the part searched"] = filters.within
     if filters.modified_after:
@@ -68,7 +74,7 @@ def any_passes(db: sqlite3.Connection, clauses: Iterable[Clause]) -> bool:
     return bool(db.execute(f"SELECT 1 FROM files WHERE {where} LIMIT 1", params).fetchall())
 
 
-def _property(condition: str) -> Clause:
+def _property(db: sqlite3.Connection, condition: str) -> Clause:
     comparison = _COMPARISON.search(condition := condition.strip())
     if not comparison or not comparison.start():
         raise VaultError(
@@ -78,6 +84,12 @@ def _property(condition: str) -> Clause:
     operator = comparison[0].strip().lower()
     operator = _SYNONYMS.get(operator, operator)
     name, value = map(unquoted, (condition[: comparison.start()], condition[comparison.end() :]))
+    day = with_day_resolved(operator, value, date.today())
+    if orders_by_text(operator, day) and holds_dates(db, name):
+        raise VaultError(
+            f'"{name[:80]}" holds dates, and "{value[:80]}" is not read as one. '
+            f'Give a date such as {date.today()} or "3 days ago".'
+        )
     sql, params = property_clause(name, operator, value, date.today())
     return Clause(f"id IN ({sql})", params)
 

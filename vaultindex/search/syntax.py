@@ -17,7 +17,7 @@ _SHORTEST_SENTENCE = 5
 
 _PIECE = re.compile(
     r"""(?<![A-Za-z0-9])(?P<minus>(?<!\S)-)?["“](?P<phrase>[^"“”]+)["”]"""
-    r"|(?<!\S)-(?P<excluded>(?:[^\W\d_]|[^\0-\x7f\s])\S*)"
+    r"|(?<!\S)-(?P<excluded>[#@]?(?:[^\W\d_]|[^\0-\x7f\s])\S*)"
     r"""|[^\s"“]+|\S"""
 )
 _UNREADABLE = re.compile(f"[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff{GAP}]")

@@ -17,7 +17,12 @@ from vaultindex.formats.tasks.settings import OPEN_TYPES, STATUS_TYPES, TaskSett
 from vaultindex.index.rows.tasks import DATE_BITS, PRIORITY_ORDER
 from vaultindex.query.clauses import Clause
 from vaultindex.query.filters import Filter, combine, negate
-from vaultindex.query.property_filter import property_clause, unquoted, with_day_resolved
+from vaultindex.query.property_filter import (
+    orders_by_text,
+    property_clause,
+    unquoted,
+    with_day_resolved,
+)
 from vaultindex.tasks.query import filters
 from vaultindex.tasks.query.boolean import COMBINING, is_boolean, parse_boolean
 from vaultindex.tasks.query.filters import HAPPENS, NOTE_TEXTS, SHARED_TEXTS, TEXTS, Days
@@ -262,6 +267,8 @@ class FilterParser:
         verb = f"is {words}" if operator[0] in "<>" else words.replace("does not ", "")
         shown = with_day_resolved(operator, value, self.today)
         reading = f"the note's property {name} {verb} {quoted(shown)}"
+        if orders_by_text(operator, shown):
+            self.doubts.append(f"{quoted(value)} is no date or number, so only text was compared.")
         notes = property_clause(unquoted(name), operator, value, self.today)
         return _negated(filters.of_files(notes, reading), "does" in words)
 
