@@ -256,11 +256,12 @@ def test_sections_merge_though_their_lines_conflict(here, clone):
     assert words_of_state(here.text(path).text) == "Completed b Blocked a"
 
 
-def test_what_was_typed_in_an_unmerged_state_stays(here, clone):
-    path = merge_states(here, clone, {}, {"blocked": ["a"]}, {"notes": ["b"]})
-    write_files(here.root, {path: here.text(path).text.replace("Sell", "Sell more")})
-    repair(here)
-    assert words_of_state(here.text(path).text) == "more Blocked a Notes b"
+@pytest.mark.parametrize(("typed", "words"), [("- keep\n- new\n", "keep new stale"), ("", "stale")])
+def test_what_was_edited_in_an_unmerged_state_stays(here, clone, typed, words):
+    path = merge_states(here, clone, {"notes": ["keep", "stale"]}, {"blocked": ["a"]}, {})
+    write_files(here.root, {path: here.text(path).text.replace("- keep\n", typed)})
+    assert repair(here) == [f"Settled the merge conflict in {path}."]
+    assert words_of_state(here.text(path).text) == f"Blocked a Notes {words}"
 
 
 @pytest.mark.parametrize(

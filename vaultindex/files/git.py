@@ -86,18 +86,20 @@ class Unmerged(NamedTuple):
     base: str
     ours: str
     theirs: str
+    merged: str = ""
+    """What git wrote to the file, with its markers."""
 
 
 def unmerged_versions(root: Path, path: str) -> Unmerged:
     git = Git(root)
 
-    def version(stage: int) -> str:
+    def version(name: str) -> str:
         try:
-            return git.ask("cat-file", "blob", f":{stage}:./{path}").removeprefix("\ufeff")
+            return git.ask("cat-file", "blob", f"{name}:./{path}").removeprefix("\ufeff")
         except NoAnswer:
             return ""
 
-    return Unmerged(*map(version, (1, 2, 3)))
+    return Unmerged(*map(version, (":1", ":2", ":3", "AUTO_MERGE")))
 
 
 def is_in_repository(folder: Path) -> bool:

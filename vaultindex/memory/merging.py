@@ -36,7 +36,8 @@ def merged_state(text: str, versions: Unmerged) -> str:
     """Each section as the side that changed it has it. One that both changed stays a conflict."""
     our_top, their_top = (_split(side)[0] for side in sides(text))
     top = later_side(our_top, their_top, _STATE_BOOKKEEPING)
-    if top is not None and our_top != their_top and _has_nothing_new(text, versions):
+    is_as_git_left_it = with_lf(text).rstrip() == with_lf(versions.merged).rstrip()
+    if top is not None and is_as_git_left_it and versions.ours and versions.theirs:
         # Git merges by lines, so its own result may have an item under another's heading.
         return _joined([top, *_merged_sections(versions)], text)
     text = settle_conflicts(text, _STATE_BOOKKEEPING)
@@ -48,14 +49,8 @@ def merged_state(text: str, versions: Unmerged) -> str:
     return text if any(conflict_lines(merged)) else merged
 
 
-def _has_nothing_new(text: str, versions: Unmerged) -> bool:
-    """Whether nobody has written in it since git did."""
-    known = {"", *with_lf(f"{versions.ours}\n{versions.theirs}").split("\n")}
-    return all(known.issuperset(with_lf(side).split("\n")) for side in sides(text))
-
-
 def _merged_sections(versions: Unmerged) -> Iterator[str]:
-    before, ours, theirs = (_split(version)[1] for version in versions)
+    before, ours, theirs = (_split(version)[1] for version in versions[:3])
     for key in _in_order(list(ours), list(theirs)):
         old, our, their = (sections.get(key, "") for sections in (before, ours, theirs))
         if their in (old, our):
