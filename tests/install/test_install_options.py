@@ -281,3 +281,12 @@ def test_vaults_that_the_server_could_not_tell_apart_are_refused(project, notes)
     done = cli("install", "--vault", notes, "--vault", twin, cwd=project)
     assert (done.returncode, list(project.iterdir())) == (1, [])
     assert "same folder name" in done.stderr
+
+
+def test_a_projects_next_client_gets_its_vault_and_stays_read_only(run, notes):
+    run("cursor", read_only=True)
+    (entry,) = run("claude-code", vaults=())
+    assert Arguments.of(entry)[1:4] == ([str(notes)], [], True)
+    notes.rename(notes.with_name("Moved"))
+    with pytest.raises(VaultError, match="Name it with --vault"):
+        run("cursor", vaults=())

@@ -176,8 +176,10 @@ def _after_install(
     if "vaultindex" in commands and not shutil.which("vaultindex"):
         yield "A portable entry needs `vaultindex` on the PATH, where it is not now."
     arguments = list(map(Arguments.of, entries.values()))
-    if options.read_only is None and any(each.read_only for each in arguments):
-        yield "The server stays read-only. To allow writes, add --no-read-only."
+    read_only = [client.title for client, entry in entries.items() if Arguments.of(entry).read_only]
+    if options.read_only is None and read_only:
+        whose = "" if len(read_only) == len(entries) else f" of {', '.join(read_only)}"
+        yield f"The server{whose} stays read-only. To allow writes, add --no-read-only."
     elif not any(each.read_only or each.offers("edit") for each in arguments):
         yield "To let the assistant also create, edit and move any note, add --tools all."
     if not clients_were_named and claude_desktop_files()[0].parent.is_dir():

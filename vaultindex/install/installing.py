@@ -63,8 +63,11 @@ def install(
     receipts = Receipts(config)
     planned: list[Change] = []
     for client in clients_named(names) or usual_clients(project):
-        served = vaults or _served_vaults(client, project) or default_vaults()
-        server = _server(client, project, served, config, options)
+        installed = _installed(client, project)
+        served = vaults or _kept_vaults(installed) or default_vaults()
+        stays_read_only = options.read_only is None and installed.read_only
+        own_options = options._replace(read_only=True) if stays_read_only else options
+        server = _server(client, project, served, config, own_options)
         planned += _connecting(client, project, server, receipts)
     changes = _checked(planned)
     if dry_run:
@@ -140,11 +143,25 @@ def _mentions_us(path: Path) -> bool:
         return os.path.isfile(path) and b"vaultindex" in path.read_bytes()
 
 
-def _served_vaults(client: Client, project: Path) -> list[Path]:
-    """Those that its entry names by their whole paths."""
-    file = ClientFile(client.settings_files(project)[0], client.table)
-    vaults = list(map(Path, Arguments.of(file.entry(file.text)).vaults))
-    return vaults if all(vault.is_absolute() for vault in vaults) else []
+def _installed(client: Client, project: Path) -> Arguments:
+    """Those of its entry. A project's client that has none yet follows the project's others."""
+    others = (each for each in CLIENTS.values() if each.settings and client.settings)
+    for each in (client, *others):
+        with suppress(VaultError):  # A broken file is reported when it is to be changed.
+            file = ClientFile(each.settings_files(project)[0], each.table)
+            if entry := file.entry(file.text):
+                return Arguments.of(entry)
+    return Arguments.of({})
+
+
+def _kept_vaults(installed: Arguments) -> list[Path]:
+    """None of a portable entry."""
+    vaults = list(map(Path, installed.vaults))
+    if not all(vault.is_absolute() for vault in vaults):
+        return []
+    if gone := [vault for vault in vaults if not vault.is_dir()]:
+        raise VaultError(f"The installed vault {gone[0]} is not a folder. Name it with --vault.")
+    return vaults
 
 
 def _server(
