@@ -182,16 +182,21 @@ def test_a_note_that_was_dragged_into_an_ignored_folder_is_not_shown(make_vault)
 def test_a_new_note_under_its_old_name_does_not_bring_it_back_into_view(make_vault):
     vault = make_vault({".vaultindexignore": "Private/", "Private/x.md": ""})
     for path in ("Untitled", "Saved"):
-        call(vault, "create_note", path=path, content="diary\n")
+        write_files(vault.root, {f"{path}.md": "# Agenda\n- [ ] a\n"})
+        call(vault, "edit_note", path=path, operation="append", content="diary")
     time.sleep(1.1)
     (vault.root / "Untitled.md").rename(vault.root / "Private/Diary.md")
-    write_files(vault.root, {"Untitled.md": "new", "copy": "diary\nmore\n"})
+    write_files(
+        vault.root, {"Untitled.md": "# Agenda\n- [ ] a\n", "copy": "# Plan\n- [x] a\n\ndiary\n"}
+    )
     (vault.root / "copy").replace(vault.root / "Saved.md")
     with pytest.raises(VaultError, match="does not show"):
         call(vault, "list_changes", id=1)
     with pytest.raises(VaultError, match="now hides"):
         call(vault, "undo_change", id=1)
     assert "+diary" in call(vault, "list_changes", id=2)[0]["diff"]
+    call(vault, "undo_change", id=2)
+    assert text(vault, "Saved.md") == "# Plan\n- [x] a\n"
 
 
 def test_an_undo_does_not_repeat_a_property(make_vault):

@@ -72,10 +72,11 @@ def test_links_typed_in_a_moved_note_are_named_if_they_lose_their_aim(make_vault
     assert remarks[0].endswith("no longer lead where they did: A/a.md:2, A/a.md:3.")
 
 
-def test_a_task_that_was_dragged_within_its_new_note_is_not_doubled(make_vault):
-    vault = make_vault({"a.md": "- [ ] a\n", "b.md": "# A\n- x\n# B\n- y\n"})
+@pytest.mark.parametrize("dragged", ["- [ ] a", "\t- [x] a"])
+def test_a_task_that_was_dragged_within_its_new_note_is_not_doubled(make_vault, dragged):
+    vault = make_vault({"a.md": "- [ ] a\n", "b.md": "# A\n- a\n# B\n- y\n"})
     edit(vault, 1, "- [ ] a", move_to="b", heading="A")
-    write_files(vault.root, {"b.md": "# A\n- x\n# B\n- y\n- [ ] a\n"})
+    write_files(vault.root, {"b.md": f"# A\n- a\n# B\n- y\n{dragged}\n"})
     before = tree(vault.root)
     with pytest.raises(VaultError, match=r'"b\.md".*moved since, to line 5'):
         call(vault, "undo_change")

@@ -69,8 +69,8 @@ class History:
         return False
 
     def _is_another_note(self, change_id: int, step: Step, names: list[str]) -> bool:
-        """Whether a newer file with other text has its name, as a second "Untitled" does."""
-        if not (step.new and names) or is_bookkeeping(names[-1]):
+        """Whether a newer file without its text has its name, as a second "Untitled" does."""
+        if step.new is None or not names or is_bookkeeping(names[-1]):
             return False
         file = on_disk(step.root, names[-1])
         try:
@@ -80,9 +80,10 @@ class History:
         born = birth_time(str(file), status)
         if born and born < self.entry(change_id).time + _WRITING_SECONDS:
             return False
-        # An editor that saves by a rename makes a newer file too, but keeps most of the text.
-        written = set(step.new.splitlines()) - {b"", b"---"}
-        return 2 * len(written & set(data.splitlines())) < len(written)
+        # An editor that saves by a rename makes a newer file too, but keeps what was written.
+        kept = set(step.new.splitlines()) - {b""}
+        written = kept - set((step.old or b"").splitlines()) or kept
+        return not (written and written.issubset(data.splitlines()))
 
     @cached_property
     def _removed_paths(self) -> set[str]:

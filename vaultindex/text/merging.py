@@ -1,5 +1,6 @@
 """Compare versions of a text by lines, and take one edit back from under later ones."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from itertools import islice
@@ -9,6 +10,7 @@ from vaultindex.text.lines import line_end_of, split_lines
 from vaultindex.text.nesting import first_orphan, nested_count
 
 _BOM = "\ufeff"
+_ITEM_START = re.compile(r"^[\s>]*+(?:[-*+] (?:\[.\] )?)?")
 
 
 class Overlap(Exception):
@@ -64,7 +66,7 @@ def without_edit(before: str, after: str, current: str) -> str:
         if (start := _place_of(hunk, restored, later, base, now)) is not None:
             lines[start : start + hunk.stop - hunk.start] = [line + end for line in restored]
         else:
-            _check_gone(base[hunk.start : hunk.stop], base, now)
+            _check_gone(base[hunk.start : hunk.stop], restored, later, base, now)
     text = "".join(lines)
     if orphan := first_orphan(base, now, _bare_lines(text)):
         raise Orphaned(*orphan)
@@ -118,10 +120,18 @@ def _place_of(
     return hunk.start + shift
 
 
-def _check_gone(written: list[str], base: list[str], now: list[str]) -> None:
-    filled = [line for line in written if line.strip()]
-    if filled and (Counter(base) - Counter(now)).keys().isdisjoint(filled):
-        raise Moved(now.index(filled[0]) + 1)
+def _check_gone(
+    written: list[str], restored: list[str], later: list[Hunk], base: list[str], now: list[str]
+) -> None:
+    """A line that is dragged elsewhere may be indented or ticked there too."""
+    words = set(map(_words, written)) - set(map(_words, restored)) - {""}
+    if words and (Counter(map(_words, base)) - Counter(map(_words, now))).keys().isdisjoint(words):
+        typed = (at for each in later for at in range(each.other_start, each.other_stop))
+        raise Moved(next(at for at in typed if _words(now[at]) in words) + 1)
+
+
+def _words(line: str) -> str:
+    return _ITEM_START.sub("", line)
 
 
 def _is_put_back(removed: list[str], inserted: list[str], base: list[str]) -> bool:
