@@ -32,7 +32,7 @@ DAYS = {
     "03-27": "next friday|vendredi prochain|in 1 week and 2 days|March 27|27th of Mar.",
     "04-01": "in two weeks|2 weeks from today|dans 2 semaines|+14 days|start of next month",
     "04-18": "in a month|in 1 month|in\u00a0one  month",
-    "03-04": "3/4/2026|3/4|3.4.26|2026/3/4|4 March 2026|4-Mar-2026|2026-3-4",
+    "03-04": "2026/3/4|4 March 2026|4-Mar-2026|2026-3-4",
     "04-13": "13/4/2026",
     "2025-12-30": "December 30",
     "2025-03-18": "1 year ago|a year ago|il y a 1 an",
@@ -44,6 +44,16 @@ def test_single_days(expected, texts):
     for text in texts.split("|"):
         assert parse_date(text, WEDNESDAY) == day(expected), text
         assert parse_date_condition(text, WEDNESDAY) == ("on", day(expected), day(expected)), text
+
+
+@pytest.mark.parametrize("text", ["3/4/2026", "3/4", "3.4.26"])
+def test_only_a_query_takes_the_month_first_as_the_plugin_does(text):
+    assert parse_date_condition(text, WEDNESDAY) == ("on", day("03-04"), day("03-04"))
+    if "." in text:
+        assert parse_date(text, WEDNESDAY) == day("04-03")
+    else:
+        with pytest.raises(VaultError, match="ambiguous"):
+            parse_date(text, WEDNESDAY)
 
 
 RANGES = {

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.support import call, reply
+from tests.support import call, reply, write_files
 from vaultindex.errors import VaultError
 from vaultindex.search.scope import MOST_FILTERS
 
@@ -38,6 +38,8 @@ CONDITIONS = [
     ("due = 2026-04", "b"),
     ("due > 100 years ago", "abd"),
     ("due < 'in 100 years'", "abd"),
+    ("due >= 2026", "abd"),
+    ("due < 2026", ""),
     ("due < 12/31/2030", "abd"),
     ("due > 15.03.2026", "b"),
     ("who = sam", "ab"),
@@ -211,4 +213,5 @@ def test_dates_are_not_compared_with_what_is_no_date(make_vault, value):
 @pytest.mark.parametrize("exclusion", ["-#work", "-@bob"])
 def test_a_tag_or_a_mention_can_be_excluded(make_vault, exclusion):
     vault = make_vault({"a.md": "budget #work @bob", "b.md": "budget"})
+    write_files(vault.root, {"c.md": "---\ntags: [work]\n---\nbudget @bob"})
     assert found(vault, query=f"budget {exclusion}") == ["b.md"]

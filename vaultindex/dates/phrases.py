@@ -106,7 +106,7 @@ def read_today(text: str | None) -> date:
 
 
 def parse_date(text: str, today: date) -> date:
-    return _read(text, lambda words: _day(words, today), _DAY_EXAMPLES)
+    return _read(text, lambda words: _day(_unambiguous(words), today), _DAY_EXAMPLES)
 
 
 def about_bare_weekday(text: str, today: date) -> str | None:
@@ -126,15 +126,15 @@ def parse_date_to_write(text: str, today: date, present: date | None = None) -> 
             words = f"{short[1]} {next(unit for unit in _UNITS if unit.startswith(short[2]))}"
         if present and words.startswith(("+", "-")):
             return _day(words, present)
-        if numbers := re.search(_NUMERIC_DAY, re.sub(_TIME, "", words)):
-            words = _with_month_named(numbers)
-        return _day(words, today, "coming")
+        return _day(_unambiguous(words), today, "coming")
 
     return _read(text, day, _DAY_EXAMPLES)
 
 
-def _with_month_named(numbers: re.Match[str]) -> str:
+def _unambiguous(words: str) -> str:
     """Dots mean day first. With slashes or dashes, only one order may be possible."""
+    if not (numbers := re.search(_NUMERIC_DAY, re.sub(_TIME, "", words))):
+        return words
     day, month = int(numbers["first"]), int(numbers["second"])
     if numbers["mark"] != ".":
         if day != month and 0 < day <= 12 and 0 < month <= 12:

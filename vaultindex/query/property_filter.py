@@ -11,6 +11,7 @@ from vaultindex.text.folding import fold_case
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[t ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?")
+_YEAR = re.compile("[0-9]{4}")
 _DATE_START = re.compile(r"(?:\[\[)?[0-9]{4}-[0-9]{2}")
 _LINK = re.compile(r"\[\[([^\[\]|#]+)(?:[|#][^\[\]]*)?\]\]")
 
@@ -93,9 +94,7 @@ def _tests(operator: str, value: str) -> list[Clause]:
     if operator == "includes":
         return [Clause("instr(value_folded, ?)", [value])]
     if _DATE.fullmatch(value):
-        # Compared as precisely as it was asked: 2026-03-01T09:00 is on 2026-03-01.
-        compared = f"substr({_AS_DATE}, 1, {len(value)}) {operator} ?"
-        return [Clause(f"{_IS_DATE} AND {compared}", [value.replace(" ", "t")])]
+        return [_date_test(operator, value)]
     number = _as_number(value)
     if operator == "=":
         if not value:
@@ -105,8 +104,15 @@ def _tests(operator: str, value: str) -> list[Clause]:
             Clause(f"{_IS_LINK} AND instr({_LINK_TARGET}, ?)", [f"/{value}]"]),
         ]
     if number is not None:
-        return [Clause(f"{_IS_NUMBER} AND CAST(value_folded AS NUMERIC) {operator} ?", [number])]
+        test = Clause(f"{_IS_NUMBER} AND CAST(value_folded AS NUMERIC) {operator} ?", [number])
+        return [test, _date_test(operator, value)] if _YEAR.fullmatch(value) else [test]
     return [Clause(f"{_IS_TEXT} AND value_folded {operator} ?", [value])]
+
+
+def _date_test(operator: str, value: str) -> Clause:
+    """As precisely as it was asked: 2026-03-01T09:00 is on 2026-03-01."""
+    compared = f"substr({_AS_DATE}, 1, {len(value)}) {operator} ?"
+    return Clause(f"{_IS_DATE} AND {compared}", [value.replace(" ", "t")])
 
 
 def _as_number(value: str) -> float | None:

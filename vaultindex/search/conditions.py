@@ -163,6 +163,11 @@ def tag_clause(tag: str, few: bool = False) -> Clause:
     return Clause(f"EXISTS ({tagged} AND file_id = id)" if few else f"id IN ({tagged})", params)
 
 
+def lacks_tag(tag: str) -> Clause:
+    where, params = tag_clause(tag)
+    return Clause(f"NOT {where}", params)
+
+
 def _logic(node: AllOf | AnyOf | Not, clause_of: Callable[[Node], Clause]) -> Clause:
     if isinstance(node, Not):
         where, params = clause_of(node.part)

@@ -18,7 +18,7 @@ from vaultindex.index.rows.search import GAP, spaced
 from vaultindex.meaning.embeddings import Embeddings, or_by_words_alone
 from vaultindex.query.clauses import Clause
 from vaultindex.search.candidates import Candidates
-from vaultindex.search.conditions import Conditions
+from vaultindex.search.conditions import Conditions, lacks_tag
 from vaultindex.search.dictionary import is_english
 from vaultindex.search.excerpts import excerpt, excerpt_at
 from vaultindex.search.fusion import NEAR_NOTES, Found, fuse, fuse_related, is_plain_word
@@ -70,6 +70,7 @@ def find_notes(
             few = bool(parsed.exact or like)
             clauses = filter_clauses(db, folder, filters, few) | operators
             within = list(clauses.values())
+            within += (lacks_tag(text) for text in parsed.excluded if text.startswith("#"))
             if notes_only:
                 within.append(Clause("is_note"))
             embeddings = vault.embeddings if meaning else None
