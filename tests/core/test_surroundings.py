@@ -59,9 +59,11 @@ def test_a_pattern_that_matches_nothing_is_shown(make_vault):
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")
-@pytest.mark.parametrize("line", ["[[Salary]]", "[[HR/Salary.md|pay]]"])
+@pytest.mark.parametrize(
+    "line", ["[[Salary]]", "[[HR/Salary.md|pay]]", "![[Salary]]", "- [[salary]]"]
+)
 def test_a_link_hides_the_note_that_it_names(make_vault, line):
-    vault = make_vault({"HR/Salary.md": "", "a.md": "", IGNORE: line})
+    vault = make_vault({"Work/HR/Salary.md": "", "a.md": "", IGNORE: line})
     assert (note_paths(vault), status_problems(vault)) == (["a.md"], [])
 
 

@@ -25,7 +25,7 @@ STRAY_PROBLEM = f"This file hides nothing. Only {IGNORE_FILE} at the top of the 
 _SAVE_SECONDS = 0.3
 _EMPTY_SECONDS = 3.0
 _TRAILING_COMMENT = re.compile(r"\s+#(?:\s.*)?$|(?<=[/*])\s+#.*")
-_WIKILINK = re.compile(r"\[\[([^\[\]|]++)(?:\|[^\[\]]*+)?\]\]")
+_WIKILINK = re.compile(r"(?:[-*] ++)?!?\[\[([^\[\]|]++)(?:\|[^\[\]]*+)?\]\]")
 
 
 class IgnoreFile:
@@ -121,14 +121,16 @@ def matcher(lines: list[str]) -> Callable[[str], bool]:
 def _readings(line: str) -> list[str]:
     """A line as git reads it, and as the path that someone who does not know git meant by it."""
     typed = _TRAILING_COMMENT.sub("", line).strip()
+    if link := _WIKILINK.fullmatch(typed):
+        name = glob.escape(link[1].strip(" /"))
+        return [f"**/{name}", f"**/{name}.md"]
     negation = "!" if typed.startswith("!") else ""
     path = typed.removeprefix("!").strip().strip("\"'").replace("\\", "/")
     if path.startswith("./"):
         path = path[1:]
-    if link := _WIKILINK.fullmatch(path):
-        name = glob.escape(link[1].strip())
-        return [negation + name, f"{negation}{name}.md"]
     literal = re.sub(r"[\[\]]", r"\\\g<0>", path)
+    if "[[" in path:  # No pattern of git's starts a set twice, and Python warns of one.
+        return [negation + literal]
     return list(dict.fromkeys([line, negation + path, negation + literal]))
 
 
@@ -145,7 +147,7 @@ def _is_valid(pattern: str) -> bool:
 def unmatched_patterns(root: Path, data: bytes) -> list[str]:
     """Those that hide nothing, as a misspelt one does."""
     # Hidden names need no pattern, but a copied .gitignore is full of them.
-    lines = [line for line in pattern_lines(data) if not re.match(r"\s*(?:!|/?\.\w)", line)]
+    lines = [line for line in pattern_lines(data) if not re.match(r"\s*(?:!(?!\[\[)|/?\.\w)", line)]
     waiting = {line: matcher([line]) for line in lines}
     for path in _all_paths(root) if waiting else ():
         waiting = {line: matches for line, matches in waiting.items() if not matches(path)}
