@@ -140,9 +140,7 @@ def test_a_property(make_vault, path, text):
     [
         "---\nstate: open\n---\nstatus:: closed\n",
         "---\nstatus: open\n---\nIt is [State:: closed].\n",
-        "---\nstate:\n---\nstatus:: closed\n",
         "state:: open\nstatus:: closed\n",
-        "Status:: open\nstatus:: closed\n",
         "state:: open\n\n- status:: closed\n",
         "status:: open\n\n- state:: closed\n",
         "- [ ] a [state:: open]\n  and [status:: closed]\n",
@@ -165,6 +163,8 @@ def test_an_inline_field_is_not_merged_with_another_value(make_vault, text):
         "---\nstate: 1\n---\n⁇status:: 1\n",
         "---\nstatus: open⁇\n---\nstate:: open\n",
         "state:: open\n⁇status::\n",
+        "---\nstate:\n---\n⁇status:: closed\n",
+        "«Status→state»:: open\n⁇status:: closed\n",
     ],
 )
 def test_inline_fields_that_do_not_conflict(make_vault, text):

@@ -40,11 +40,12 @@ def _as_inline(value: object) -> str:
 
 
 def repeated_lines(olds: list[Use], news: list[Use]) -> set[int]:
-    """Where the old name adds nothing to the new. Renamed, it would turn the value into a list.
+    """Where the old name has to stay. Renamed, it would turn the value into a list.
 
-    Raises if it has another value.
+    Raises if the new name has another value.
     """
-    if not news:  # Two spellings of the old name become one as well.
+    is_merge = bool(news)
+    if not is_merge:  # Two spellings of the old name become one as well.
         news = [use for use in olds if use.key == olds[0].key]
         olds = [use for use in olds if use.key != olds[0].key]
     # By item and value. The field of an item that is no task is also the note's.
@@ -59,10 +60,10 @@ def repeated_lines(olds: list[Use], news: list[Use]) -> set[int]:
             met = own[None]
         if not met:
             continue
-        if old.value and old.value not in met:
-            new = next(iter(met.values()))
+        rival = next((use for use in met.values() if use.value), None)
+        if is_merge and rival and old.value and old.value not in met:
             raise VaultError(
-                f"{_place(new)} and {_place(old)} have different values. Remove one first."
+                f"{_place(rival)} and {_place(old)} have different values. Remove one first."
             )
         lines.add(old.line)
     return lines
