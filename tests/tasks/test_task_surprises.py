@@ -114,7 +114,8 @@ def test_null_alone_is_told_how_to_clear_a_date(make_vault):
     [
         ("Fix #work", {"description": "Fix, see PR #12"}, "Fix, see PR #12 #work"),
         ("Fix #12 #work", {"description": "Fix #13"}, "Fix #13 #work"),
-        ("Fix #2027 #work", {"description": "Mend #home"}, "Mend #home #2027"),
+        ("Fix #12 #work", {"description": "Mend #home"}, "Mend #home"),
+        ("Fix #2027 #work", {"description": "Mend"}, "Mend #2027 #work"),
         ("Fix #12 now #work", {"tags": ["home"]}, "Fix #12 now #home"),
     ],
 )
@@ -155,3 +156,11 @@ def test_deleting_a_task_on_completion_names_the_links_to_its_block(make_vault):
     line = "- [ ] a 🏁 delete ^blk"
     vault = make_vault({"a.md": line, "b.md": "![[a#^blk]]"})
     assert "now gone: [[a#^blk]] in b.md:1" in said(edit(vault, 1, line, status="done"))
+
+
+def test_a_notes_query_runs_in_the_vault_that_has_the_note(make_vault):
+    with_note = make_vault({"d.md": "---\nproject: x\n---\n- [ ] x one\n"})
+    other = make_vault({"a.md": "- [ ] x two\n"})
+    query = "description includes {{query.file.property('project')}}"
+    answer = reply([other, with_note], "query_tasks", query=query, queryFilePath="d.md")
+    assert ([task["description"] for task in answer.value], answer.remarks) == (["x one"], [])

@@ -85,6 +85,8 @@ class Request:
     def _scopes(self, vaults: Sequence[Vault]) -> list[Scope]:
         asked = self.options.path
         include, exclude = self.options.includePaths or (), self.options.excludePaths or ()
+        if self.query_file and len(vaults) > 1:  # A note's query is about that note's vault.
+            vaults = [v for v in vaults if v.exists(v.locate_note(self.query_file))] or vaults
         paths = {vault: vault.locate(asked) if asked.strip() else "" for vault in vaults}
         scopes = [
             Scope(vault, path, include, exclude)

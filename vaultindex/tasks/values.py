@@ -62,9 +62,11 @@ class Values:
             text = self.new_text()
             if self.tags is not None:
                 return text
+            own = read_task(f"- [ ] {text}", settings).tags
+            if not all(map(_is_number, own)):
+                return text
             # "#12" takes the place of another number, but not of "#work".
-            given = set(map(_is_number, read_task(f"- [ ] {text}", settings).tags))
-            return _with_tags(text, (tag for tag in task.tags if _is_number(tag) not in given))
+            return _with_tags(text, (tag for tag in task.tags if not (own and _is_number(tag))))
         if self.tags is None:
             return None
         global_filter = settings.global_filter_in(task.description)
