@@ -236,3 +236,8 @@ def test_of_a_note_with_too_many_records_only_the_headings_are_read(make_vault, 
     assert vault.rows("SELECT count(*) FROM headings") == [(2,)]
     assert vault.rows("SELECT path FROM problems") == [("over.md",)]
     assert call(vault, "move_note", path="Plan", to="New")["not_rewritten"] == ["over.md"]
+
+
+@pytest.mark.parametrize("text", ["List<T>\n===\n", "> List<T>\n> ===\n"])
+def test_an_underlined_heading_keeps_its_last_bracket(text):
+    assert [heading.text for heading in parse_note(text).headings] == ["List<T>"]

@@ -79,6 +79,8 @@ def test_a_deletion_counts_the_links_that_it_breaks(make_vault, path, expected):
     [
         ("# A\n```\ncode\n# B\nmine\n", 2),
         ("## A\r\n- step\r\n\t```\r\n\tcode\r\n```\r\n# B\r\nmine\r\n", 5),
+        ("# A\n```sh\nmake\n# B\nmine\n```js\nx()\n```\n# C\n", 2),
+        ("# A\n```sh\nmake\n# B\nmine\n```\nx()\n```\n", 8),
         ("# A\n<!-- draft\n\n# B\nmine\n", 2),
     ],
 )
@@ -89,7 +91,10 @@ def test_sections_that_an_unclosed_block_hides_are_not_replaced(make_vault, text
     assert (vault.root / "a.md").read_bytes() == text.encode()
 
 
-@pytest.mark.parametrize("body", ["```sh\n# comment\n```\n", "```\ncode\n## Sub\n"])
+@pytest.mark.parametrize(
+    "body",
+    ["```sh\n# comment\n```\n", "```\ncode\n## Sub\n", "````\n# Example\n```js\n```\n````\n"],
+)
 def test_a_last_section_that_hides_no_other_is_replaced(make_vault, body):
     vault = make_vault({"a.md": f"# A\n{body}"})
     reply(vault, "edit_note", path="a", operation="replace", heading="A", content="new")
@@ -152,6 +157,9 @@ def test_a_note_that_an_append_makes_names_the_links_that_it_takes(make_vault, t
         ("|a|\n|-|\n\n^t\n", "|1|", "|a|\n|-|\n|1|\n\n^t\n"),
         ("- a\r\n\r\n^t", "- b", "- a\r\n- b\r\n\r\n^t"),
         ("- a\n\n^t\n", "- b\n\nText", "- a\n\n^t\n\n- b\n\nText\n"),
+        ("- a\n\n^t\n", "- b\n\nText\n\n- c", "- a\n\n^t\n\n- b\n\nText\n\n- c\n"),
+        ("|a|\n|-|\n\n^t\n", "|b|\n|---|", "|a|\n|-|\n\n^t\n\n|b|\n|---|\n"),
+        ("|a|\n|-|\n", "| b |\n| :--- |", "|a|\n|-|\n\n| b |\n| :--- |\n"),
         ("- a\n^t\n", "- b", "- a\n^t\n\n- b\n"),
         ("|a|\n|-|\n\n^t\n", "- b", "|a|\n|-|\n\n^t\n\n- b\n"),
     ],
@@ -160,3 +168,26 @@ def test_a_row_or_item_joins_its_block_above_that_blocks_id(make_vault, text, co
     vault = make_vault({"a.md": text})
     reply(vault, "edit_note", path="a", operation="append", content=content)
     assert (vault.root / "a.md").read_bytes() == expected.encode()
+
+
+def test_a_templates_placeholder_gives_way_to_the_property_that_is_given(make_vault):
+    vault = make_vault({"T.md": "---\nauthor: {{VALUE:author}}\nkind: book\n---\nx"})
+    with pytest.raises(VaultError, match='template "T"'):
+        reply(vault, "create_note", path="a", template="T", properties={"rating": 1})
+    reply(vault, "create_note", path="a", template="T", properties={"author": "Kim"})
+    assert (vault.root / "a.md").read_text() == "---\nkind: book\nauthor: Kim\n---\nx"
+
+
+def test_frontmatter_below_a_prompt_is_pointed_out(make_vault):
+    template = '<%* const t = await tp.system.prompt("Title") -%>\n---\ntype: meeting\n---\n'
+    said = remarks(make_vault({"T.md": template}), "create_note", path="a", template="T")
+    assert "not read as properties" in said[-1]
+
+
+def test_a_canvas_card_that_loses_its_heading_is_named(make_vault):
+    canvas = '{"nodes": [{"id": "1", "type": "file", "file": "a.md", "subpath": "#plan"}]}'
+    vault = make_vault({"a.md": "## Plan\n", "b.canvas": canvas})
+    assert "missing" not in reply(vault, "note_links", path="a").value["backlinks"][0]
+    said = remarks(vault, "edit_note", path="a", operation="replace", find="Plan", content="Idea")
+    assert "now gone: [[a.md#plan]] in b.canvas:1" in said[0]
+    assert reply(vault, "note_links", path="a").value["backlinks"][0]["missing"] == "#plan"

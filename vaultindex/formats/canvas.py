@@ -28,8 +28,8 @@ class CardValue(NamedTuple):
 
 def canvas_references(text: str) -> References:
     found, positions = References(), Positions(text)
-    for key, value, _ in card_values(text):
-        value.add(_references_in(key, value.text), found, positions, "canvas")
+    for key, value, card in card_values(text):
+        value.add(_references_in(key, value.text, card), found, positions, "canvas")
     return found
 
 
@@ -39,7 +39,7 @@ def cards_by_link(text: str) -> dict[tuple[int, str], list[str]]:
     positions = Positions(text)
     for key, value, card in card_values(text):
         found = References()
-        value.add(_references_in(key, value.text), found, positions, "canvas")
+        value.add(_references_in(key, value.text, card), found, positions, "canvas")
         shown = label_in(card, key)
         if key != "text":
             shown = f"![[{shown}{label_in(card, 'subpath')}]]"
@@ -48,12 +48,13 @@ def cards_by_link(text: str) -> dict[tuple[int, str], list[str]]:
     return cards
 
 
-def _references_in(key: str, value: str) -> References:
+def _references_in(key: str, value: str, card: dict[str, Any]) -> References:
     if key == "text":
         return note_references(parse_note(value))
     if key == "subpath":
         return References()
-    return References([Link(1, value, "path", True, "canvas", 0, len(value))])
+    subpath = label_in(card, "subpath")
+    return References([Link(1, value, "path", True, "canvas", 0, len(value), subpath=subpath)])
 
 
 def card_values(text: str) -> Iterator[CardValue]:

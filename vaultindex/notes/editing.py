@@ -15,7 +15,8 @@ from vaultindex.formats.markdown.frontmatter import (
     split_frontmatter,
     starts_like_frontmatter,
 )
-from vaultindex.formats.markdown.frontmatter_edit import set_properties
+from vaultindex.formats.markdown.frontmatter_edit import set_lines, set_properties
+from vaultindex.formats.markdown.note import frontmatter_problem
 from vaultindex.notes.daily import new_note_at
 from vaultindex.notes.links import remark_on_lost_anchors
 from vaultindex.notes.side_effects import (
@@ -53,7 +54,7 @@ def create_note(
     text = start = ""
     if template:
         note = new_note_at(vault, located)._replace(properties=properties)
-        text = start = filled_template(vault, template, note)
+        text = start = _open_to(properties, filled_template(vault, template, note), template)
     if content:
         text = _with_content(start, content) if start.strip() else content
     if properties:
@@ -68,6 +69,16 @@ def create_note(
     written = vault.create(path, text, verbatim=True)
     remark_if_new(vault, written)
     return {"path": written.path, "etag": written.etag}
+
+
+def _open_to(properties: dict[str, Any], text: str, template: str) -> str:
+    """A placeholder such as `{{VALUE:author}}` is no YAML, but harmless if it is to be replaced."""
+    if not (properties and frontmatter_problem(text)):
+        return text
+    text = set_lines(text, dict.fromkeys(properties))
+    if problem := frontmatter_problem(text):
+        raise VaultError(f'Properties cannot be set in the template "{template[:200]}". {problem}')
+    return text
 
 
 def _with_content(template: str, content: str) -> str:

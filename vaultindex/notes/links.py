@@ -37,6 +37,11 @@ class _Link(NamedTuple):
     """None unless it names a heading or block of a note that exists."""
     target_id: int | None
 
+    @property
+    def anchor(self) -> str:
+        """As written, except for a canvas's file card, whose target is only a path."""
+        return self.target[:_LONGEST_TARGET].partition("#")[2] or self.anchor_key or ""
+
 
 _COLUMNS = "line, target, iif(linked.is_note, anchor_key, NULL), target_id"
 _TO_NOTE = f"""
@@ -104,12 +109,16 @@ def remark_on_lost_anchors(vault: Vault, path: str, old_text: str, new_text: str
     had |= {anchor_key("^" + block.id) for block in old.block_ids}
     if lost := [link for link in broken if link.anchor_key in had]:
         listed = [
-            f"[[{link.target[:_CONTEXT_LENGTH]}]] in {link.path}:{link.line}"
+            f"[[{_with_anchor(link)}]] in {link.path}:{link.line}"
             for link in lost[:_LINKS_IN_REMARK]
         ]
         if len(lost) > len(listed):
             listed.append(f"and {len(lost) - len(listed)} more, which note_links marks")
         remark(f"These links name a heading or block that is now gone: {'; '.join(listed)}.")
+
+
+def _with_anchor(link: _Link) -> str:
+    return f"{link.target.partition('#')[0]}#{link.anchor}"[:_CONTEXT_LENGTH]
 
 
 def _to_missing_anchors(db: sqlite3.Connection, links: list[_Link]) -> list[_Link]:
@@ -155,7 +164,7 @@ def _entries(
         yield present(
             path=link.path,
             target=None if link.path else target,
-            missing="#" + target.partition("#")[2] if link in to_missing else None,
+            missing=f"#{link.anchor}" if link in to_missing else None,
             line=link.line,
             context=contexts_in(link.path or "").around(link, earlier[link]),
         )

@@ -11,9 +11,9 @@ from vaultindex.errors import VaultError
 from vaultindex.files.writer import Written
 from vaultindex.formats.dataview.page import find_fields
 from vaultindex.formats.markdown.definitions import definitions, uses
-from vaultindex.formats.markdown.frontmatter import split_frontmatter, starts_like_frontmatter
+from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.formats.markdown.links import linked_path
-from vaultindex.formats.markdown.note import parse_note
+from vaultindex.formats.markdown.note import frontmatter_problem, parse_note
 from vaultindex.index.lookup import id_of
 from vaultindex.index.rows.links import Namesakes, name_key, paths_named
 from vaultindex.index.state import is_whole
@@ -77,10 +77,10 @@ def remark_on_lost_bulk(old_text: str, new_text: str) -> None:
 
 
 def remark_on_broken_frontmatter(old_text: str, new_text: str) -> None:
-    old, new = split_frontmatter(old_text), split_frontmatter(new_text)
-    if (old and old == new) or not starts_like_frontmatter(new_text):
+    old = split_frontmatter(old_text)
+    if old and old == split_frontmatter(new_text):
         return
-    if problem := parse_note(new_text[: new.end] if new else new_text).frontmatter_problem:
+    if problem := frontmatter_problem(new_text):
         remark(f"The note's properties cannot be read until this is mended. {problem}")
 
 

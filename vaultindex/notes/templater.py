@@ -1,6 +1,7 @@
 """Run a template's Templater commands. One that needs a person or the app stays as written."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from vaultindex.text.lines import split_lines
 from vaultindex.vault import Vault
 
 _LIBRARY = Path(__file__).with_name("templater.js")
+_FRONTMATTER_BELOW_COMMANDS = re.compile(r"(?s)(?:\s*+(?><%.*?%>))++\s*+---\s*\n[^\n:]++:")
 _MOST_NAMED = 5
 _LONGEST_COMMAND = 60
 
@@ -72,6 +74,11 @@ def run_templater(
         if len(left) > len(named):
             named.append(f"and {len(left) - len(named)} more")
         remark(f"These Templater commands stay as written: {'; '.join(named)}.")
+    if _FRONTMATTER_BELOW_COMMANDS.match(text):
+        remark(
+            "The template's frontmatter is below such a command, so it is not read as properties. "
+            "Any others get a block of their own above it."
+        )
     return str(text)
 
 

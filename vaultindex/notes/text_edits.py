@@ -11,7 +11,7 @@ from vaultindex.calls.call import as_argument
 from vaultindex.errors import VaultError
 from vaultindex.files.writer import check_write_size
 from vaultindex.formats.markdown.appending import append, gap_before, prepend
-from vaultindex.formats.markdown.containment import unclosed_line
+from vaultindex.formats.markdown.containment import forgotten_fence, unclosed_line
 from vaultindex.formats.markdown.frontmatter import split_frontmatter
 from vaultindex.formats.markdown.frontmatter_edit import set_properties
 from vaultindex.formats.markdown.sections import (
@@ -109,16 +109,17 @@ def replace_section(text: str, content: str, heading: str) -> Edited:
 
 def _refuse_hidden_sections(text: str, lines: list[str], section: Section) -> None:
     """An unclosed block makes the section run on through those that its author sees below it."""
-    if section.stop < len(lines):
-        return
     like_headings = [
-        index
-        for index in range(section.start, section.stop)
-        if (hashes := HASHES.match(lines[index])) and len(hashes[1]) <= section.heading.level
+        number
+        for number, line in enumerate(lines[section.start : section.stop], section.start + 1)
+        if (hashes := HASHES.match(line)) and len(hashes[1]) <= section.heading.level
     ]
-    if like_headings and (line := unclosed_line(text)) and line <= like_headings[-1]:
+    if not like_headings:
+        return
+    line = forgotten_fence(text, like_headings) or unclosed_line(text)
+    if line and section.start < line <= section.stop:
         raise VaultError(
-            f"Line {line} opens a code block or comment that is never closed, so the sections "
+            f"Line {line} opens a code block or comment that is not closed, so the sections "
             "below it would be replaced too. Close it with `find`, then try again."
         )
 

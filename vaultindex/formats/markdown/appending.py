@@ -24,6 +24,7 @@ from vaultindex.formats.markdown.sections import (
 from vaultindex.text.lines import content_lines, filled_range, splice, split_lines
 
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
+_TABLE_RULE = re.compile(r"[> ]*+(?:\| *+:?-{3,}+:? *+)++\|? *+")
 _LONE_BLOCK_ID = re.compile(r"\^[A-Za-z0-9-]++\s*+$")
 
 
@@ -60,7 +61,7 @@ def append(text: str, content: str, heading: str | None = None, create: bool = F
     under_heading = section is not None and at == section.start == stop
     if closers:
         at, lead = stop, [*closers, ""]
-    elif not title and _continues(lines[:at], block[0], under_heading):
+    elif not title and _joins(lines[:at], block, under_heading):
         lead = []
     elif stop == len(lines) and at < stop:
         at, lead = stop, []
@@ -93,7 +94,15 @@ def _end_above_block_id(lines: list[str], block: list[str]) -> int | None:
     if len(lines) < 3 or lines[-2].strip() or not _LONE_BLOCK_ID.match(lines[-1]):
         return None
     end = filled_range(lines, 0, len(lines) - 1)[1]
-    return end if _continues(lines[:end], block[0]) and _continues(block, block[0]) else None
+    is_one_piece = all(
+        _continues(block[:1], line) or (line[:1].isspace() and line.strip()) for line in block
+    )
+    return end if is_one_piece and _joins(lines[:end], block) else None
+
+
+def _joins(above: list[str], block: list[str], under_heading: bool = False) -> bool:
+    is_a_table = len(block) > 1 and _TABLE_RULE.fullmatch(block[1])
+    return not is_a_table and _continues(above, block[0], under_heading)
 
 
 def _lines_to_add(content: str) -> list[str]:

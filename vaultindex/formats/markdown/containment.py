@@ -98,6 +98,17 @@ def unclosed_line(text: str) -> int | None:
     return next(at + 1 for at in reversed(openers) if not closers_of("\n".join(lines[:at])))
 
 
+def forgotten_fence(text: str, hidden: list[int]) -> int | None:
+    """The line of a code block that has one of the `hidden` lines, and only a later one's end."""
+    lines = with_lf(text).split("\n")
+    for block in parse_note(text).code_blocks:
+        fence = _FENCE_OR_RAW_TAG.search(lines[block.line - 1])
+        has_hidden_line = any(block.line < line <= block.last_line for line in hidden)
+        if fence and has_hidden_line and re.search(rf"(?m)^{fence[0]}+\w", block.source):
+            return block.line
+    return None
+
+
 def parse_to_end(text: str, below: str = "") -> tuple[Note, bool]:
     """The note's headings, and whether it leaves something open that would hide one more."""
     text = with_lf(text).removesuffix("\n") + "\n"

@@ -43,6 +43,14 @@ def parse_note(text: str) -> Note:
     return note
 
 
+def frontmatter_problem(text: str) -> str | None:
+    """Why what is meant as frontmatter cannot be read."""
+    note = Note(with_lf(text))
+    if starts_like_frontmatter(text):
+        _read_frontmatter(note)
+    return note.frontmatter_problem
+
+
 def _read_frontmatter(note: Note) -> int:
     """Fill in what the frontmatter says, and return where the body starts."""
     block = split_frontmatter(note.text)

@@ -37,6 +37,8 @@ class Link(NamedTuple):
     """The strings that it is written in, from the innermost out."""
     obsidian_target: str | None = None
     """Set where Obsidian reads another target, since it leaves `%26` and the like encoded."""
+    subpath: str = ""
+    """The `#heading` or `#^block` that a canvas's file card shows."""
 
     @property
     def in_properties(self) -> bool:

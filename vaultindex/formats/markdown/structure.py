@@ -95,7 +95,7 @@ def _headings(
         line, text = cursor.line(start), data[start:end].decode().strip()
         if "\n" in text:
             rows = text.split("\n")[:-1]
-            text = " ".join(row.strip(" \t>") for row in rows)
+            text = " ".join(row.lstrip(" \t>").rstrip() for row in rows)
             if text.count("$$") % 2 == 0:  # Or else the underline is an equation's = or minus.
                 yield Heading(line, level, text, line + len(rows))
             continue

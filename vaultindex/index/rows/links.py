@@ -63,13 +63,13 @@ def link_rows(
 
 
 def _link_row(source: str, position: int, link: Link) -> tuple[Any, ...]:
-    has_anchor = "#" in link.target and link.style != "path"
+    anchored = link.subpath if link.style == "path" else link.target
     row = LinkRow(
         position=position,
         line=link.line,
         target=link.target,
         name_key=linked_name(source, linked_path(link.style, link.target)),
-        anchor_key=linked_anchor(link.target) if has_anchor else None,
+        anchor_key=linked_anchor(anchored) if "#" in anchored else None,
         style=link.style,
         place=link.place,
         embed=int(link.embed),
