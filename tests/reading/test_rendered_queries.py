@@ -46,9 +46,21 @@ def test_an_embedded_base_shows_the_named_view_for_the_note_that_embeds_it(make_
 def test_each_group_of_a_base_has_its_table_and_summary(make_vault):
     lines = rendered(make_vault, "", path="Shelf.base", heading="By genre").splitlines()
     assert [line for line in lines if line.startswith(("#", "Summary"))] == [
-        *("#### old, a|b", "Summary: rating: 6", "#### sf", "Summary: rating: 9"),
-        "Summary of all groups: rating: 15",
+        *("#### old, a|b", "Summary: Sum of rating: 6", "#### sf", "Summary: Sum of rating: 9"),
+        "Summary of all groups: Sum of rating: 15",
     ]
+
+
+def test_each_summary_is_named(make_vault):
+    base = """\
+summaries: {Twice: values.sum() * 2}
+formulas: {half: rating / 2}
+properties: {rating: {displayName: Stars}}
+views:
+  - {type: table, order: [rating, formula.half], summaries: {rating: Range, formula.half: Twice}}
+"""
+    shown = rendered(make_vault, f"```base\n{base}```")
+    assert shown.endswith("Summary: Range of Stars: 3, Twice of half: 15")
 
 
 @pytest.mark.parametrize(

@@ -56,12 +56,12 @@ def base_lines(result: "BaseResult") -> list[str]:
         for name, members in groupby(zip(names, rows, strict=True), lambda pair: pair[0]):
             paragraphs.append([_heading(name or "None")])
             paragraphs.append(table(headers, (row for _, row in members)))
-            paragraphs.append(_summary_lines("Summary", summaries.get(name)))
+            paragraphs.append(_summary_lines("Summary", summaries.get(name), result))
     else:
         paragraphs.append(table(headers, rows))
     if rows:
         label = "Summary of all groups" if result.is_grouped else "Summary"
-        paragraphs.append(_summary_lines(label, result.summaries))
+        paragraphs.append(_summary_lines(label, result.summaries, result))
     return _joined(paragraphs) + _cut_notice(len(rows), result.total, "query_base")
 
 
@@ -124,8 +124,11 @@ def _task_lines(rows: list[dict[str, Any]], level: int = 0) -> list[str]:
     return lines
 
 
-def _summary_lines(label: str, summaries: dict[str, Any] | None) -> list[str]:
-    return [contained_line(f"{label}: {value_text(summaries)}")] if summaries else []
+def _summary_lines(label: str, summaries: dict[str, Any] | None, result: "BaseResult") -> list[str]:
+    if not (summaries and result.summary_names):
+        return []
+    named = {f"{result.summary_names[key]} of {key}": value for key, value in summaries.items()}
+    return [contained_line(f"{label}: {value_text(named)}")]
 
 
 def _heading(text: str, level: int = 0) -> str:
