@@ -107,6 +107,26 @@ def test_a_task_row_can_be_edited(make_vault, line_end):
     assert len(rows(vault, "TASK WHERE due = date(2026-04-01)")) == 3
 
 
+@pytest.mark.parametrize(
+    ("note", "clauses", "shown"),
+    [
+        ("- [ ] one  ", "", None),
+        ("- [ ] one visual", "FLATTEN 1 AS x", None),
+        ("1. [x] one\n   two [a:: 1]", "", "1. [x] one\ntwo [a:: 1]"),
+        ("- [ ] one", 'FLATTEN text + " (" + file.name + ")" AS visual', "- [ ] one (A)"),
+        ("- [ ] one", "FLATTEN upper(text) AS text", "- [ ] ONE"),
+        ("- [ ] one\n  two", "FLATTEN 0 AS visual", "- [ ] 0"),
+        ("- [ ] one\n  two", "FLATTEN null AS visual", "- [ ] one\ntwo"),
+        ("- [ ] one [visual:: own]", "", "- [ ] own"),
+        ("- [ ] one\n\nvisual:: the page's", "", "- [ ] the page's"),
+    ],
+)
+def test_a_task_row_says_what_is_shown_if_that_is_not_its_line(make_vault, note, clauses, shown):
+    (task,) = rows(make_vault({"A.md": note}), f"TASK {clauses}")
+    assert task.get("shownMarkdown") == shown
+    assert task["originalMarkdown"].rstrip() == note.partition("\n")[0].rstrip()
+
+
 def test_a_tag_is_found_however_it_is_spelt(make_vault):
     equal = ["#garden", "#\xadgarden", "#g\xadarden", "#garden\ufe0f", "#go\n  #gar\xadden"]
     others = ["#gardens", "#Garden", "#g\xadap", "#home garden"]

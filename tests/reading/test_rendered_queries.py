@@ -141,6 +141,19 @@ def test_each_kind_of_dataview_query(make_vault, query, shown):
     assert rendered(make_vault, host, {"Chores.md": CHORES}) == f"goal:: 7\n\n{shown}"
 
 
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("TASK", "- [ ] call Bob<br>about the lease\n    - ask<br>twice"),
+        ("TASK FLATTEN file.name AS visual", "- [ ] A\n    - ask<br>twice"),
+        ("TASK FLATTEN 1 AS visual GROUP BY 2", "#### 2\n\n- [ ] 1\n    - ask<br>twice"),
+    ],
+)
+def test_a_dataview_task_shows_its_visual_or_all_its_lines(make_vault, query, shown):
+    files = {"A.md": "- [ ] call Bob\n  about the lease\n  - ask\n    twice\n", "Books/Dune.md": ""}
+    assert rendered(make_vault, f"```dataview\n{query}\n```", files) == shown
+
+
 def test_inline_queries_mean_the_note_that_they_are_in(make_vault):
     host = '`= this.file.name`, ![[Other]], `= date(today)`\n\n| a |\n|-|\n| `= "x\\|y"` |\n'
     shown = rendered(make_vault, host, {"Other.md": "`=this.file.name`"}, today="2026-03-18")

@@ -115,6 +115,11 @@ class Item(InNote):
         return batch.part(_plain_markdown if self.symbol is None else _task_markdown)[key]
 
     @property
+    def marker(self) -> str:
+        """All that comes before the text: the margin, the bullet and any checkbox."""
+        return _start(self.markdown)[0].rstrip()
+
+    @property
     def text(self) -> str:
         markdown = self.markdown
         return "\n".join(map(trim, markdown[_start(markdown).end() :].split("\n")))

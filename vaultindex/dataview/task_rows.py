@@ -9,7 +9,7 @@ from vaultindex.calls.paging import Window
 from vaultindex.calls.shortening import item_size
 from vaultindex.dataview.batches import in_new_batches, in_note
 from vaultindex.dataview.items import Item
-from vaultindex.dataview.showing import Converter
+from vaultindex.dataview.showing import Converter, as_text
 from vaultindex.dataview.values import Record, Row, Value
 
 
@@ -25,6 +25,8 @@ class _Writer:
     def __init__(self, converter: Converter, budget: int | None) -> None:
         self.converter = converter
         self.budget = budget
+        probe = "SELECT 1 FROM page_fields WHERE name = 'visual' LIMIT 1"
+        self._may_inherit_visual = bool(converter.context.db.execute(probe).fetchone())
 
     def rows(self, rows: Iterable[Row], group_names: list[str]) -> Iterator[Any]:
         if group_names:
@@ -32,7 +34,7 @@ class _Writer:
         if self.converter.shown:
             rows = self._outermost(list(rows))
         # FLATTEN ... AS rows can fill a group with anything.
-        return (self._task(item) for item in map(in_note, rows) if isinstance(item, Item))
+        return (self._task(item, row) for row in rows if isinstance(item := in_note(row), Item))
 
     def _group(self, row: Row, group_names: list[str]) -> dict[str, Any]:
         *inner_names, name = group_names
@@ -48,12 +50,21 @@ class _Writer:
             remark(f"A group shows {len(rows)} of its {len(members)} rows. Give a limit for all.")
         return {"key": self.converter.row(row.get(name)), "rows": rows}
 
-    def _task(self, item: Item) -> dict[str, Any]:
+    def _task(self, item: Item, row: Row) -> dict[str, Any]:
+        """`row` is the item with the names that FLATTEN has added."""
         self.converter.context.limits.spend(5)
-        first_line = item.markdown.partition("\n")[0]
+        markdown = item.markdown
+        first_line = markdown.partition("\n")[0]
         task: dict[str, Any] = {"id": f"{item.path}:{item.line}", "originalMarkdown": first_line}
+        # Most tasks show just their line, and then no field needs to be read.
+        may_have_visual = row is not item or self._may_inherit_visual or "visual" in markdown
+        if may_have_visual or markdown != first_line:
+            visual = row.get("visual") if may_have_visual else None
+            text = as_text(self.converter.context, row.get("text") if visual is None else visual)
+            if markdown != first_line or text != item.text:
+                task["shownMarkdown"] = self.converter.row(f"{item.marker} {text}")
         if self.converter.shown:
-            task["children"] = list(map(self._task, item.children))
+            task["children"] = [self._task(child, child) for child in item.children]
         return task
 
     def _outermost(self, rows: list[Row]) -> Iterator[Row]:

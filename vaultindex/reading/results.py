@@ -119,7 +119,8 @@ def _task_lines(rows: list[dict[str, Any]], level: int = 0) -> list[str]:
     pending = [(task, 0) for task in reversed(rows)]
     while pending:
         task, depth = pending.pop()
-        lines.append(bullet(_LIST_MARKER.sub("", task["originalMarkdown"]), depth))
+        text = _LIST_MARKER.sub("", task.get("shownMarkdown", task["originalMarkdown"]))
+        lines.append(bullet(text, depth))
         pending += [(child, depth + 1) for child in reversed(task.get("children", ()))]
     return lines
 
