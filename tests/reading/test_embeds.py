@@ -166,3 +166,37 @@ def test_embeds_and_queries_see_the_same_version_of_a_note(make_vault, monkeypat
 
     monkeypatch.setattr(vault, "file_text", save_then_read)
     assert rendered(vault) == "- [[B]]\n    - 1: a fig\n\na fig\n"
+
+
+NAMESAKES = {"Acme/Budget.md": "", "Beta/Budget.md": "", "Acme/map.png": b"", "Beta/map.png": b""}
+
+
+@pytest.mark.parametrize(
+    ("plan", "shown"),
+    [
+        ("[[Budget]] [b](Budget.md)", "[[Acme/Budget]] [b](../Acme/Budget.md)"),
+        ("[[Budget#Q1|q]] ![[map.png]]", "[[Acme/Budget#Q1|q]] ![[Acme/map.png]]"),
+        ("[[#Costs]]", "[[Plan#Costs]]"),
+        ('<a href="Budget.md">b</a>', '<a href="../Acme/Budget.md">b</a>'),
+        ("[[Plan]] [[Gone]] `[[Budget]]`", "[[Plan]] [[Gone]] `[[Budget]]`"),
+        ("![[Beta/Inner]] ![[Gamma/Inner]]", "[[Beta/Budget]] [[Gamma/Budget]]"),
+        ("`= [[Budget]].file.folder`", "Acme"),
+    ],
+)
+def test_the_links_of_an_embedded_note_lead_where_they_did(make_vault, plan, shown):
+    files = {"Beta/Inner.md": "[[Budget]]", "Gamma/Inner.md": "[[Budget]]", "Gamma/Budget.md": ""}
+    files |= {"Acme/Plan.md": plan, "Beta/D.md": "[[Budget]] ![[Plan]]"}
+    assert rendered(make_vault(NAMESAKES | files), "Beta/D") == f"[[Budget]] {shown}"
+
+
+def test_the_links_of_a_dataview_task_lead_where_they_did(make_vault):
+    plan = "- [ ] check [[Budget]]\n    - and [[Budget|this]]\n"
+    vault = make_vault(NAMESAKES | {"Acme/Plan.md": plan, "Beta/D.md": "```dataview\nTASK\n```"})
+    assert rendered(vault, "Beta/D") == plan.replace("Budget", "Acme/Budget").rstrip()
+
+
+def test_a_link_that_cannot_be_respelt_stays_with_a_remark(make_vault):
+    files = {"C#/Budget.md": "", "C#/Plan.md": "[[Budget]]", "Beta/D.md": "![[Plan]]"}
+    answer = reply(make_vault(NAMESAKES | files), "read_note", path="Beta/D", render=True)
+    assert answer.value["content"] == "[[Budget]]"
+    assert "may lead elsewhere" in answer.remarks[0]

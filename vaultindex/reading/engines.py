@@ -1,13 +1,19 @@
 """Run each kind of query on the render's snapshot. An engine is imported when it is needed."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from vaultindex.calls.call import remark
 from vaultindex.calls.paging import Item, Window
 from vaultindex.dataview.settings import read_settings
+from vaultindex.errors import VaultError
 from vaultindex.files.obsidian import ObsidianConfig
+from vaultindex.index.rows.links import LinkResolver
+from vaultindex.notes.carried_links import relinked_lines
 from vaultindex.reading import results
 from vaultindex.vault import Vault
 from vaultindex.views.values import read_clock
@@ -17,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 5000
 MAX_SEARCH_HITS = 100
+
+_SIGN_OF_A_LINK = re.compile(r"\[\[|\][(:]|(?i:href|src)\s*+=")
 
 
 class _FirstRows(Window):
@@ -44,6 +52,7 @@ class Engines:
         if today and today.strip() and ":" not in today:
             self._now_for_tasks = self._now.replace(hour=12)  # As query_tasks takes a day alone.
         self._settings = vault.settings()
+        self._resolver = LinkResolver(db)
         self.inline_prefix = _inline_prefix(self._settings.obsidian)
 
     def block(self, language: str, source: str, path: str) -> list[str]:
@@ -58,7 +67,17 @@ class Engines:
             return render_tasks(self._db, source, path, self._settings.tasks, self._now_for_tasks)
         window = _FirstRows()
         result = self._dataview(path).run(source, window=window, shown=True)
-        return results.dataview_lines(result, window.is_cut)
+        return results.dataview_lines(result, window.is_cut, partial(self.relinked, host=path))
+
+    def relinked(self, text: str, path: str, host: str) -> str:
+        """Text from the note at `path`, with links that lead to the same files from `host`."""
+        if path == host or not _SIGN_OF_A_LINK.search(text):
+            return text
+        try:
+            return "\n".join(relinked_lines(self._resolver, [text], path, host))
+        except VaultError as error:
+            remark(f'The links from "{path}" stay as written, and may lead elsewhere: {error}')
+            return text
 
     def inline(self, source: str, path: str) -> str:
         return self._dataview(path).inline(source)

@@ -189,7 +189,9 @@ class _Renderer:
                 text = _BLOCK_ID.sub("", text)
             # What the note leaves open would hide the rest of the one that embeds it.
             text = "\n".join([text.removesuffix("\n"), *closers_of(text, below="%%")])
-            return content_lines(self._with_results(text, path))
+            text = self._with_results(text, path)
+        with self._querying(target):
+            return content_lines(self._engines.relinked(text, path, host))
 
     @contextmanager
     def _querying(self, query: str) -> Iterator[None]:

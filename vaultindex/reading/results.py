@@ -1,7 +1,7 @@
 """The results of searches, bases and Dataview queries, laid out in markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 NO_RESULTS = "*No results.*"
 
 _LIST_MARKER = re.compile(r"\A[\s>]*+(?:[-*+]|\d++[.)])\s*+")
+
+_Relink = Callable[[str, str], str]
+"""Takes text and the path of its note. Gives the text as the note with the query must spell it."""
 
 
 def value_text(value: Any) -> str:
@@ -78,7 +81,7 @@ def _with_links(headers: list[str], rows: list[list[Any]]) -> tuple[list[str], l
     return ["File", *headers[1:]], texts
 
 
-def dataview_lines(result: dict[str, Any], is_cut: bool) -> list[str]:
+def dataview_lines(result: dict[str, Any], is_cut: bool, relink: _Relink) -> list[str]:
     """`result` has its values as the plugin displays them."""
     rows = result["rows"]
     if not rows:
@@ -86,7 +89,7 @@ def dataview_lines(result: dict[str, Any], is_cut: bool) -> list[str]:
     if result["type"] == "table":
         lines = table(result["headers"], (list(map(value_text, row)) for row in rows))
     elif result["type"] == "task":
-        lines = _task_lines(rows)
+        lines = _task_lines(rows, relink)
     elif result["type"] == "calendar":
         lines = [bullet(f"{value_text(day)}: {value_text(link)}") for link, day in rows]
     elif result.get("pairs"):
@@ -108,19 +111,19 @@ def _item_lines(value: Any, depth: int, label: str | None = None) -> Iterator[st
         yield from _item_lines(item, depth + 1, key)
 
 
-def _task_lines(rows: list[dict[str, Any]], level: int = 0) -> list[str]:
+def _task_lines(rows: list[dict[str, Any]], relink: _Relink, level: int = 0) -> list[str]:
     if rows and "key" in rows[0]:
-        groups = [
-            ([_heading(value_text(group["key"]), level)], _task_lines(group["rows"], level + 1))
-            for group in rows
-        ]
-        return _joined([paragraph for group in groups for paragraph in group])
+        paragraphs = []
+        for group in rows:
+            paragraphs.append([_heading(value_text(group["key"]), level)])
+            paragraphs.append(_task_lines(group["rows"], relink, level + 1))
+        return _joined(paragraphs)
     lines = []
     pending = [(task, 0) for task in reversed(rows)]
     while pending:
         task, depth = pending.pop()
         text = _LIST_MARKER.sub("", task.get("shownMarkdown", task["originalMarkdown"]))
-        lines.append(bullet(text, depth))
+        lines.append(bullet(relink(text, task["id"].rpartition(":")[0]), depth))
         pending += [(child, depth + 1) for child in reversed(task.get("children", ()))]
     return lines
 

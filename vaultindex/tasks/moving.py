@@ -12,10 +12,12 @@ from vaultindex.formats.markdown.records import Note
 from vaultindex.formats.tasks.fields import read_task
 from vaultindex.formats.tasks.settings import TaskSettings
 from vaultindex.formats.tasks.twins import without_margin
+from vaultindex.index.rows.links import LinkResolver
+from vaultindex.notes.carried_links import relinked_lines
 from vaultindex.notes.links import remark_on_lost_anchors
 from vaultindex.tasks import placement
 from vaultindex.tasks.adding import add_lines
-from vaultindex.tasks.relinking import follow_blocks, relinked_lines
+from vaultindex.tasks.relinking import follow_blocks
 from vaultindex.tasks.results import Task, written_tasks
 from vaultindex.tasks.tracking import Place, Splice, Target, tracker_of
 from vaultindex.text.folding import fold_case
@@ -32,7 +34,7 @@ def move_task(vault: Vault, path: str, note: Note, own_lines: range, target: Tar
     tasks = [box.text for box in note.checkboxes if box.line in moved]
     is_other_note = target.path != path
     if is_other_note and any(link.line in moved for link in note.links):
-        block = vault.read(lambda db: relinked_lines(db, block, path, target.path))
+        block = vault.read(lambda db: relinked_lines(LinkResolver(db), block, path, target.path))
 
     ids = (block_id.id for block_id in note.block_ids if block_id.id_line in moved)
     anchors = {anchor_key(f"^{id}") for id in ids} if is_other_note else set()

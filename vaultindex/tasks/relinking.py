@@ -1,16 +1,16 @@
-"""Keep links leading where they led when a task moves: those in it, and those to its blocks."""
+"""Keep the links to a task's blocks leading to them when it moves."""
 
-import posixpath
 import sqlite3
 
 from vaultindex.files.kinds import kind_of
-from vaultindex.formats.link_edit import anchor_marks, escaped, links_of, retarget
+from vaultindex.formats.link_edit import anchor_marks, escaped, links_of
 from vaultindex.formats.markdown.records import Style
 from vaultindex.formats.replacing import Replaced, Replacement, replaced
 from vaultindex.formats.strings import Positions
 from vaultindex.index.lookup import id_of
 from vaultindex.index.rows.links import LinkResolver
 from vaultindex.notes.bulk_edit import BulkEdit
+from vaultindex.notes.carried_links import link_spelling
 from vaultindex.tasks.tracking import Place, Splice, tracker_of
 from vaultindex.text.lines import with_lf
 from vaultindex.vault import Vault
@@ -23,19 +23,6 @@ _NewPaths = dict[tuple[Style, str], str]
 """For one file: the path that each link gets, by its style and its target."""
 
 
-def relinked_lines(db: sqlite3.Connection, lines: list[str], old: str, new: str) -> list[str]:
-    """With each link leading from the note `new` where it led from `old`."""
-    resolver = LinkResolver(db)
-
-    def respell(style: Style, written: str) -> str:
-        goal = resolver.resolve(old, written)
-        if goal is None or goal == resolver.resolve(new, written):
-            return written
-        return _spelling(resolver, new, style, goal)
-
-    return retarget("note", "\n".join(lines), respell).text.split("\n")
-
-
 def follow_blocks(vault: Vault, anchors: set[str], old: str, new: str) -> dict[str, str]:
     """Make the links to these blocks of `old` lead to `new`. Returns the changed files' texts."""
 
@@ -45,7 +32,7 @@ def follow_blocks(vault: Vault, anchors: set[str], old: str, new: str) -> dict[s
         found: dict[str, _NewPaths] = {}
         for source, style, target, anchor in db.execute(_LINKS_TO_ANCHORS, [file_id]).fetchall():
             if anchor in anchors:
-                spelling = _spelling(resolver, source, style, new)
+                spelling = link_spelling(resolver, source, style, new)
                 found.setdefault(source, {})[style, target] = spelling
         return found
 
@@ -76,12 +63,3 @@ def _with_new_paths(kind: str, text: str, new_paths: _NewPaths) -> Replaced:
     result = replaced(text, found)
     # If no link can hold the new path, they stay, and are reported as broken.
     return result if len(links_of(kind, result.text)) == len(links) else Replaced(text, [])
-
-
-def _spelling(resolver: LinkResolver, source: str, style: Style, goal: str) -> str:
-    if style == "markdown":
-        # Other programs follow a markdown link only as a relative path.
-        return posixpath.relpath(f"/{goal}", posixpath.dirname(f"/{source}"))
-    name = goal.removesuffix(".md")
-    spellings = (posixpath.basename(name), name)
-    return next((each for each in spellings if resolver.resolve(source, each) == goal), f"/{name}")
