@@ -61,6 +61,48 @@ def test_another_language_is_an_error_and_not_english(evaluate):
         evaluate("moment().locale('de').format('dddd')")
 
 
+@pytest.mark.parametrize(
+    ("value", "options", "shown"),
+    [
+        ("1234567.8915", "", "1,234,567.892"),
+        ("-1234.5", "style: 'currency', currency: 'USD'", "-$1,234.50"),
+        ("1234.5", "style: 'currency', currency: 'JPY'", "¥1,235"),
+        ("999.5", "style: 'currency', currency: 'EUR', maximumFractionDigits: 0", "€1,000"),
+        ("1.005", "maximumFractionDigits: 2", "1.01"),
+        ("0.285", "style: 'percent'", "29%"),
+        ("1234", "minimumFractionDigits: 4, useGrouping: false", "1234.0000"),
+        ("7", "minimumIntegerDigits: 2, style: undefined", "07"),
+        ("[1e21, -1e-7, NaN, -1 / 0]", "", "1,000,000,000,000,000,000,000,-0,NaN,-∞"),
+        ("[1234n, null, 1]", "minimumFractionDigits: 1", "1,234.0,,1.0"),
+        ("new Date()", "hour: '2-digit'", "12 PM"),
+    ],
+)
+def test_locale_strings_are_as_in_node(evaluate, value, options, shown):
+    code = f"[undefined, [], ['en-US', 'de']].map(l => ({value}).toLocaleString(l, {{{options}}}))"
+    assert evaluate(code) == [shown] * 3
+
+
+def test_intl_formats_numbers(evaluate):
+    assert evaluate("new Intl.NumberFormat('en', {style: 'percent'}).format(12.5)") == "1,250%"
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("(1).toLocaleString(['de-DE'])", 'not in "de-DE"'),
+        ("(1).toLocaleString('en', {notation: 'compact'})", 'notation: "compact" is not'),
+        ("(1).toLocaleString('en', {style: 'currency', currency: 'CHF'})", 'currency: "CHF"'),
+        ("(1).toLocaleString('en', {style: 'currency'})", "needs the option currency"),
+        ("(1).toLocaleString([], {minimumFractionDigits: 2, maximumFractionDigits: 1})", "less"),
+        ("new Date().toLocaleDateString([], {month: 'narrow'})", 'month: "narrow" is not'),
+        ("new Date().toLocaleTimeString([], {hourCycle: 'h23'})", 'hourCycle: "h23" is not'),
+    ],
+)
+def test_an_unsupported_locale_or_option_is_named(evaluate, code, message):
+    with pytest.raises(VaultError, match=message):
+        evaluate(code)
+
+
 def test_scripts_see_nothing_of_the_machine_or_of_each_other(evaluate):
     names = ["require", "process", "fetch", "std", "os", "setTimeout", "ask", "askParent", "left"]
     evaluate("globalThis.left = 1")

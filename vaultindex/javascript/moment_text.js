@@ -24,7 +24,7 @@ const piecesByPattern = new Map();
 
 function requireEnglish(locale) {
   if (locale !== undefined && locale !== "default" && !/^en(-us)?$/i.test(locale)) {
-    throw new RangeError(`dates are written in US English only, not in "${locale}"`);
+    throw new RangeError(`dates and numbers are written in US English only, not in "${locale}"`);
   }
 }
 
