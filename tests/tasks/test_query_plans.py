@@ -133,6 +133,8 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
         ["", "done", "heading includes apple", "heading regex does not match /^A/"],
         ["limit groups 2", "limit groups 1\nsort by due", "path regex does not match /A/"],
         ["limit groups 2\ngroup by tags", "limit groups 1\ngroup by tags reverse\nsort by urgency"],
+        ["(heading includes zebra) OR (has id)", "(path includes é) OR NOT (heading includes a)"],
+        ["(is recurring) OR (tags include #c) OR ((heading includes 9) AND (done))"],
         ["limit 9", "group by priority", "sort by description", "sort by heading\nlimit 30"],
     ]
     monkeypatch.setattr(parts, "NOTES_TRIED", (2, 9))
@@ -148,6 +150,15 @@ def test_a_shortlist_never_changes_a_page(make_vault, monkeypatch):
             monkeypatch.setattr(shortlists, "GROUP_FILLERS", choose([2, 20]))
             page = call(vault, "query_tasks", query=query, offset=offset, responseLimit=3)
             assert page == whole[offset : offset + 3], query
+
+
+def test_the_rare_side_of_an_or_is_looked_up_first(make_vault, monkeypatch):
+    vault = make_vault({"a.md": "# Rare\n- [ ] a\n# Other\n- [ ] b #x\n- [ ] c\n"})
+    run, rows = [], TimedRunner.rows
+    monkeypatch.setattr(TimedRunner, "rows", lambda *given: run.append(given[1]) or rows(*given))
+    tasks = call(vault, "query_tasks", query="(heading includes rare) OR (tags include #x)")
+    assert [task["id"] for task in tasks] == ["a.md:2", "a.md:4"]
+    assert ["%rare%" in statement.parameters for statement in run] == [True, False]
 
 
 def test_parts_within_parts_do_not_multiply(make_vault, monkeypatch):

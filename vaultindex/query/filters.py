@@ -4,7 +4,7 @@ No clause may be NULL, so NOT and XOR need no care.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from vaultindex.query.clauses import Clause
@@ -32,6 +32,8 @@ class Filter:
     """No row matches whose key, in the index that the planner prefers, is outside this range."""
     finder: Clause | None = None
     """A SELECT of the matches' rowids, which is quicker than testing each row if they are few."""
+    alternatives: tuple["Filter", ...] = field(default=(), compare=False)
+    """The operands, if it is an OR of a few."""
     depth: int = 0
     """Levels of boolean operators."""
 
@@ -85,7 +87,9 @@ def _joined(operator: str, operands: Sequence[Filter]) -> Filter:
         groups = (terms[at : at + _WIDEST] for at in range(0, len(terms), _WIDEST))
         terms = [joint.join(f"({term})" for term in group) for group in groups]
     narrow = operator == "OR" and all(operand.narrow for operand in operands)
-    return _made_of(terms[0] if terms else "1", operands, narrow)
+    joined = _made_of(terms[0] if terms else "1", operands, narrow)
+    is_short_or = operator == "OR" and len(operands) <= _WIDEST
+    return replace(joined, alternatives=tuple(operands)) if is_short_or else joined
 
 
 def _made_of(sql: str, operands: Sequence[Filter], narrow: bool = False) -> Filter:

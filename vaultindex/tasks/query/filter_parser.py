@@ -74,7 +74,8 @@ def _phrases() -> dict[str, Filter]:
     add("has id", "no id", "t.task_id NOT NULL", narrow=True)
     add("has depends on", "no depends on", "t.depends_on NOT NULL", narrow=True)
     add("is recurring", "is not recurring", "t.recurrence NOT NULL")
-    phrases["is recurring"] = filters.by_value(phrases["is recurring"], SHARED_TEXTS["recurrence"])
+    for phrase, name in (("has id", "id"), ("is recurring", "recurrence")):
+        phrases[phrase] = filters.by_value(phrases[phrase], SHARED_TEXTS[name])
     add("has happens date", "no happens date", "coalesce(t.due, t.start, t.scheduled) NOT NULL")
     for role in ("blocked", "blocking"):
         tasks = f"t.rowid IN (SELECT {role} FROM task_waits)"

@@ -43,10 +43,19 @@ def with_few_found(query: Query, runner: TimedRunner) -> Query:
         if each.finder and (found := _if_few(each.finder, runner)):
             others = [other for other in query.filters if other is not each]
             return replace(query, filters=[found, *others])
+    query = replace(query, filters=[_with_few_named(each, runner) for each in query.filters])
     sorts_all = query.sorts or (query.groups and query.limit is None)
     if sorts_all and (found := _if_few(select_matches(query.filters), runner)):
         return replace(query, filters=[found])
     return query
+
+
+def _with_few_named(test: Filter, runner: TimedRunner) -> Filter:
+    """One side of an OR that tests a heading, say, would have each task's whole row read."""
+    if not any(each.finder for each in test.alternatives):
+        return test
+    sides = [(each.finder and _if_few(each.finder, runner)) or each for each in test.alternatives]
+    return combine("OR", sides)
 
 
 def _if_few(rowids: Clause, runner: TimedRunner) -> Filter | None:
