@@ -73,12 +73,13 @@ class History:
         if step.new is None or not names or is_bookkeeping(names[-1]):
             return False
         file = on_disk(step.root, names[-1])
+        written_by = self.entry(change_id).time + _WRITING_SECONDS
         try:
-            data, status = read_bytes(file)
+            born = birth_time(str(file), file.lstat())
+            if born and born < written_by:
+                return False
+            data, _ = read_bytes(file)
         except (OSError, VaultError):
-            return False
-        born = birth_time(str(file), status)
-        if born and born < self.entry(change_id).time + _WRITING_SECONDS:
             return False
         # An editor that saves by a rename makes a newer file too, but keeps what was written.
         kept = set(step.new.splitlines()) - {b""}
