@@ -39,6 +39,19 @@ def narrowed(filter: Filter, compiler: Compiler) -> Clause:
     return (row and _Narrower(compiler, row).filter(filter, 0)) or EVERY_FILE
 
 
+def constant_value(node: Node, compiler: Compiler, row: File) -> Value:
+    """None unless it is known. Of a `link()`, only the name is the same for every row."""
+    parts: tuple[Node, ...] = (node,)
+    if isinstance(node, Call) and (node.subject, node.name) == (None, "link"):
+        parts = node.arguments
+    if not all(map(is_constant, parts)):
+        return None
+    try:
+        return compiler.compile(node)(row)
+    except EvaluationError:
+        return None
+
+
 class _Narrower:
     """Each method gives None if it cannot rule out any file."""
 
@@ -79,16 +92,7 @@ class _Narrower:
         return None if key is None else _with_property(key, EVERY_FILE)
 
     def _constant(self, node: Node) -> Value:
-        """None unless it is known. Of a `link()`, only the name is the same for every row."""
-        parts: tuple[Node, ...] = (node,)
-        if isinstance(node, Call) and (node.subject, node.name) == (None, "link"):
-            parts = node.arguments
-        if not all(map(is_constant, parts)):
-            return None
-        try:
-            return self.compiler.compile(node)(self.row)
-        except EvaluationError:
-            return None
+        return constant_value(node, self.compiler, self.row)
 
     def _compared(self, subject: Node, sign: str, other: Node) -> Clause | None:
         key, field = property_key(subject), file_field(subject)

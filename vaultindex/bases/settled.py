@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from vaultindex.bases.evaluator import Compiler, is_constant
+from vaultindex.bases.evaluator import Compiler
 from vaultindex.bases.files import EVERY_FILE, HAS_BACKLINK, HAS_LINK
-from vaultindex.bases.narrowing import FILE_TIMES, MIRRORED, file_field, time_compared
+from vaultindex.bases.narrowing import (
+    FILE_TIMES,
+    MIRRORED,
+    constant_value,
+    file_field,
+    time_compared,
+)
 from vaultindex.bases.operators import folded_tag
 from vaultindex.bases.times import Date
-from vaultindex.bases.values import EvaluationError
 from vaultindex.formats.bases.definition import Conjunction, Filter, Statement
 from vaultindex.formats.bases.syntax import Binary, Call, Literal, Member, Name, Node, Unary, walk
 from vaultindex.query.clauses import Clause, at_or_under, joined, joined_if_known, with_tag
@@ -87,12 +92,9 @@ def _exact_time_test(subject: Node, sign: str, other: Node, compiler: Compiler) 
     """For `file.mtime > date` and the like, unless a file's time is too near the date to tell."""
     column = FILE_TIMES.get(file_field(subject) or "")
     row = compiler.any_row()
-    if not (column and row and is_constant(other)):
+    if not (column and row):
         return None
-    try:
-        date = compiler.compile(other)(row)
-    except EvaluationError:
-        return None
+    date = constant_value(other, compiler, row)
     if not isinstance(date, Date):
         return None
     may_hold, may_not = (time_compared(column, each, date) for each in (sign, MIRRORED[sign]))

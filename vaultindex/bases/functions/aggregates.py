@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable
 from vaultindex.bases.calling import declare
 from vaultindex.bases.operators import as_date
 from vaultindex.bases.times import Date
-from vaultindex.bases.values import (
-    Value,
-)
+from vaultindex.bases.values import Value
 
 
 def _mean(numbers: list[float]) -> float:

@@ -3,9 +3,7 @@
 from vaultindex.bases.calling import declare
 from vaultindex.bases.files import File
 from vaultindex.bases.times import Date, Duration, parse_any_date, parse_duration
-from vaultindex.bases.values import (
-    EvaluationError,
-)
+from vaultindex.bases.values import EvaluationError
 from vaultindex.dates.moment import format_date
 
 _LONGEST_FORMAT = 1000

@@ -3,20 +3,10 @@
 import html
 
 from vaultindex.bases.calling import declare
-from vaultindex.bases.conversions import (
-    TYPE_NAMES,
-    is_empty,
-    is_truthy,
-    to_text,
-)
+from vaultindex.bases.conversions import TYPE_NAMES, is_empty, is_truthy, to_text
 from vaultindex.bases.files import File
 from vaultindex.bases.operators import as_list
-from vaultindex.bases.values import (
-    Html,
-    Image,
-    Value,
-    parse_link,
-)
+from vaultindex.bases.values import Html, Image, Value, parse_link
 
 
 @declare("list")

@@ -4,12 +4,7 @@ from vaultindex.bases.calling import declare
 from vaultindex.bases.conversions import to_text
 from vaultindex.bases.files import File
 from vaultindex.bases.operators import as_list, equals, folded_tag
-from vaultindex.bases.values import (
-    URL,
-    Link,
-    Url,
-    as_link,
-)
+from vaultindex.bases.values import URL, Link, Url, as_link
 
 
 @declare("link")

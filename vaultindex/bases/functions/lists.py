@@ -6,10 +6,7 @@ from vaultindex.bases.calling import declare
 from vaultindex.bases.conversions import limited_list, ordering_key, to_text
 from vaultindex.bases.files import File
 from vaultindex.bases.operators import as_list, equals, tag_matches
-from vaultindex.bases.values import (
-    Tag,
-    Value,
-)
+from vaultindex.bases.values import Tag, Value
 from vaultindex.text.js_values import to_integer, utf16_slice
 
 

@@ -6,17 +6,9 @@ import re
 from vaultindex.bases.calling import declare
 from vaultindex.bases.files import File
 from vaultindex.bases.operators import tag_matches
-from vaultindex.bases.values import (
-    EvaluationError,
-    Tag,
-    Value,
-)
+from vaultindex.bases.values import EvaluationError, Tag, Value
 from vaultindex.text.folding import fold_case
-from vaultindex.text.js_values import (
-    number_text,
-    to_integer,
-    trim,
-)
+from vaultindex.text.js_values import number_text, to_integer, trim
 from vaultindex.views.patterns import Pattern, replace_all
 
 _WORD = re.compile(r"\S+")
