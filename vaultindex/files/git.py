@@ -86,7 +86,7 @@ class Unmerged(NamedTuple):
     base: str
     ours: str
     theirs: str
-    merged: str = ""
+    merged: str
     """What git wrote to the file, with its markers."""
 
 

@@ -39,18 +39,20 @@ def merged_state(text: str, versions: Unmerged) -> str:
     is_as_git_left_it = with_lf(text).rstrip() == with_lf(versions.merged).rstrip()
     if top is not None and is_as_git_left_it and versions.ours and versions.theirs:
         # Git merges by lines, so its own result may have an item under another's heading.
-        return _joined([top, *_merged_sections(versions)], text)
+        return _joined(
+            [top, *_merged_sections(versions.base, versions.ours, versions.theirs)], text
+        )
     text = settle_conflicts(text, _STATE_BOOKKEEPING)
     # Without a base, nothing tells a section that one side added from one that the other cleared.
     is_uncertain = not versions.base and has_an_empty_side(text)
     if top is None or is_uncertain or not any(conflict_lines(text)):
         return text
-    merged = _joined([top, *_merged_sections(Unmerged(versions.base, *sides(text)))], text)
+    merged = _joined([top, *_merged_sections(versions.base, *sides(text))], text)
     return text if any(conflict_lines(merged)) else merged
 
 
-def _merged_sections(versions: Unmerged) -> Iterator[str]:
-    before, ours, theirs = (_split(version)[1] for version in versions[:3])
+def _merged_sections(base: str, our_text: str, their_text: str) -> Iterator[str]:
+    before, ours, theirs = (_split(version)[1] for version in (base, our_text, their_text))
     for key in _in_order(list(ours), list(theirs)):
         old, our, their = (sections.get(key, "") for sections in (before, ours, theirs))
         if their in (old, our):
