@@ -175,12 +175,12 @@ def _after_install(
     commands = {entry["command"] for entry in portable.values()}
     if "vaultindex" in commands and not shutil.which("vaultindex"):
         yield "A portable entry needs `vaultindex` on the PATH, where it is not now."
-    arguments = list(map(Arguments.of, entries.values()))
-    read_only = [client.title for client, entry in entries.items() if Arguments.of(entry).read_only]
+    arguments = {client: Arguments.of(entry) for client, entry in entries.items()}
+    read_only = [client.title for client, each in arguments.items() if each.read_only]
     if options.read_only is None and read_only:
         whose = "" if len(read_only) == len(entries) else f" of {', '.join(read_only)}"
         yield f"The server{whose} stays read-only. To allow writes, add --no-read-only."
-    elif not any(each.read_only or each.offers("edit") for each in arguments):
+    elif not any(each.read_only or each.offers("edit") for each in arguments.values()):
         yield "To let the assistant also create, edit and move any note, add --tools all."
     if not clients_were_named and claude_desktop_files()[0].parent.is_dir():
         yield "To connect Claude Desktop too, run this again with --client claude-desktop."
